@@ -11,6 +11,7 @@ from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
 from gainly.core.reading.sheet import Source
+from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import (
     DEPTHS,
@@ -87,7 +88,7 @@ def mark(files: tuple[str, ...], output: str | None, verbatim: bool, course: str
     secret = secret_of(_course_folder(course))
     for path in files:
         try:
-            sources.append(Source.at(path))
+            sources.append(Source.at(path, limits.HAND_IN_BYTES))
         except GainlyError as error:
             reading_problems.append(error.message)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))

@@ -10,21 +10,14 @@ import pandas as pd
 from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
 from gainly.core.export.documents.web_page import PAGES
 from gainly.core.export.pictures import PictureOptions, illustration_svg
-from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.render.tables import cells_as_text
+from gainly.core.render.tables import cells_as_text, with_question_marks
+from gainly.core.teaching.conventions import conventions_of, goal_of
 from gainly.core.teaching.exercises import Solved
 from gainly.core.teaching.hand_ins import questions_of
+from gainly.core.teaching.marking import TOLERANCE
 from gainly.core.teaching.questions import Question, answer_text
-
-_TOLERANCE = 0.0105  # An answer with two decimals is right.
-_TASK_BY_ALGORITHM = {
-    "id3": msg("At each node, give the entropy, and the gain of each column."),
-    "c45-textbook": msg("At each node, give the entropy, and the gain ratio of each column."),
-    "cart": msg(
-        "At each node, give the Gini index, and the weighted Gini index of each column's best two-way split."
-    ),
-}
 
 _PICTURE_ROOM = (1000.0, 3000.0)  # the width and height that the drawing may take, in pixels
 
@@ -37,29 +30,13 @@ def _title(problem: Solved) -> Message:
     )
 
 
-def goal_of(problem: Solved) -> Message:
-    """Tell the student what an exercise asks for."""
-    target = problem.run.recipe.target
-    goal = (
-        msg("Find the best first split for predicting {target:q}.", target=target)
-        if problem.exercise.depth == 1
-        else msg("Grow the whole tree that predicts {target:q}, and draw it.", target=target)
-    )
-    shared = (
-        msg("A row with a ? follows every branch by weight, as in C4.5.")
-        if problem.exercise.missing
-        else None
-    )
-    return sentences(goal, _TASK_BY_ALGORITHM[problem.exercise.algorithm], shared)
-
-
 def _exercise_sheet(problem: Solved) -> dict[str, object]:
-    frame = problem.run.table.frame()
-    cells = frame.astype(object).fillna("?").to_numpy().tolist()
-    rows = [[number, *row] for number, row in enumerate(cells, 1)]
+    frame = with_question_marks(problem.run.table.frame())
+    rows = [[number, *row] for number, row in enumerate(frame.to_numpy().tolist(), 1)]
     return {
         "title": _title(problem),
         "goal": goal_of(problem),
+        "conventions": conventions_of(problem.exercise),
         "tasks": [question.text for question in questions_of(problem)],
         "table": [["", *frame.columns], *rows],
     }
@@ -111,7 +88,7 @@ def answers_table(problems: Sequence[Solved]) -> pd.DataFrame:
 def _cloze_field(question: Question) -> str:
     """A question's field in Moodle's cloze syntax."""
     if not isinstance(question.answer, tuple):
-        return f"{{1:NUMERICAL:={question.answer:.4f}:{_TOLERANCE}}}"
+        return f"{{1:NUMERICAL:={question.answer:.9f}:{TOLERANCE}}}"
     options = []
     for key, label in question.choices.items():
         escaped = re.sub(r'([}#~/"\\])', r"\\\1", html.escape(str(label), quote=False))

@@ -42,9 +42,9 @@ class Source:
     is_bundled: bool = False  # An upload is never a sample, even with a sample's name and bytes.
 
     @classmethod
-    def at(cls, path: files.FilePath) -> "Source":
+    def at(cls, path: files.FilePath, limit: limits.Limit = limits.BYTES) -> "Source":
         with errors_naming_file(str(path)):
-            return cls(Path(path).name, files.read_bytes(path, limits.BYTES))
+            return cls(Path(path).name, files.read_bytes(path, limit))
 
     @cached_property
     def digest(self) -> str:

@@ -12,7 +12,7 @@ from gainly.core.evaluation.metrics import ACCURACY, METRICS
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.parameters import SWEEPABLE
-from gainly.core.values.numbers import score_text, shown, significant
+from gainly.core.values.numbers import score_text, shown, significant, spelled
 
 HEADINGS = {
     "95% interval": msg("95% interval"),
@@ -231,3 +231,14 @@ def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:
     measured = [key for key in study.points.columns if key.startswith(("train", "test"))]
     texts = {key: study.points[key].map(study.metric.write) for key in measured}
     return study.points.assign(**texts), {key: str(heading) for key, heading in headings.items()}
+
+
+def with_question_marks(rows: pd.DataFrame) -> pd.DataFrame:
+    """A small table's cells as text, with a ? for each missing one, as textbooks print it."""
+
+    def text(cell: Any) -> str:
+        if pd.isna(cell):
+            return "?"
+        return spelled(cell) if isinstance(cell, float) else str(cell)
+
+    return rows.astype(object).map(text)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.server.storage import VisitorStorage
@@ -10,6 +10,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.fingerprints import digest
 from gainly.core.teaching.exercises import Exercise
 
+_FORMAT = 2
 _EXERCISES_KEPT = 50
 _MOVES_KEPT = 2_000  # of each exercise
 
@@ -27,17 +28,33 @@ def progress_key(exercise: Exercise, table: Setup | None) -> str:
     return digest(identity).hex()[:32]
 
 
+class Moves(NamedTuple):
+    """The stored moves in one exercise."""
+
+    moves: list[object]
+    is_format_1: bool = False  # They have yet to be migrated: see teaching/format_1.py.
+
+
+def _parse_moves(stored: object) -> Moves:
+    match stored:
+        case list(moves):
+            return Moves(moves, is_format_1=True)
+        case {"moves": list(moves)}:
+            return Moves(moves)
+    return Moves([])
+
+
 @dataclass
 class PracticeProgress:
     """A student's moves by `progress_key`: in this tab, and in the storage if there is one."""
 
     storage: VisitorStorage | None
-    _in_this_tab: dict[str, list[object]] = field(default_factory=dict)
+    _in_this_tab: dict[str, Moves] = field(default_factory=dict)
 
-    def moves(self, key: str) -> list[object]:
+    def moves(self, key: str) -> Moves:
         if key not in self._in_this_tab:
             stored = self.storage.practice.get(key) if self.storage else None
-            self._in_this_tab[key] = stored if isinstance(stored, list) else []
+            self._in_this_tab[key] = _parse_moves(stored)
         return self._in_this_tab[key]
 
     def keep(self, key: str, moves: list[object]) -> None:
@@ -45,10 +62,11 @@ class PracticeProgress:
 
         def updated(stored: dict[str, Any]) -> dict[str, Any]:
             others = [(other, its_moves) for other, its_moves in stored.items() if other != key]
-            return dict([*others, (key, moves[:_MOVES_KEPT])][-_EXERCISES_KEPT:])
+            own = {"format": _FORMAT, "moves": moves[:_MOVES_KEPT]}
+            return dict([*others, (key, own)][-_EXERCISES_KEPT:])
 
-        if moves != self.moves(key):
-            self._in_this_tab[key] = moves
+        if Moves(moves) != self.moves(key):
+            self._in_this_tab[key] = Moves(moves)
             if self.storage:
                 with suppress(GainlyError):  # The log has it, and the practice goes on in this tab.
                     self.storage.save_practice(updated)

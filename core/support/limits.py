@@ -68,6 +68,7 @@ STORED_ENTRIES = Limit(
     100, msg("That would be over the limit of {most} stored entries. Remove older work under “Recent”.")
 )
 EXERCISES = Limit(200, msg("That is over the limit of {most} sheets. Make them in several turns."))
+HAND_IN_BYTES = Limit(100_000, msg("This is not a hand-in: none is over {most} bytes."))
 PRACTICE_ROWS = Limit(
     60, msg("The table is over the limit of {most} rows to practise on. Choose a smaller one.")
 )

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Annotated, Literal
+from functools import cache
+from typing import Annotated, Literal, NamedTuple
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -16,21 +19,39 @@ from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.teaching.exercises import Exercise, Solved, generate_exercise
-from gainly.core.teaching.practice import judge_answer
+from gainly.core.teaching.format_1 import migrated_answer
+from gainly.core.teaching.marking import judge_answer
 from gainly.core.teaching.questions import Question, sheet_questions
 
-FORMAT = 1
+FORMAT = 2
 Answer = str | int | None  # a number as it was typed, or a choice by its position, which no language changes
+NEEDS_A_NAME = msg("Type your name above, so that your teacher knows whose answers these are.")
+MARKS_HEADINGS = {
+    "file": msg("file"),
+    "name": msg("name"),
+    "exercise": msg("exercise"),
+    "settings": msg("settings"),
+    "right": msg("right answers"),
+    "questions": msg("questions"),
+    "wrong": msg("wrong answers"),
+    "note": msg("note"),
+}
+_NOT_A_HAND_IN = msg("This is not a hand-in.")
 
 
 class _HandIn(Part):
     model_config = ConfigDict(extra="ignore")
 
-    format: Literal[1]
+    format: Literal[1, 2]
     name: Annotated[str, Field(max_length=200)]
     exercise: dict[str, str]  # the parameters of its link
     table: str  # the digest of the table that was answered
     answers: Annotated[list[Answer], Field(max_length=100)]
+
+
+class _AnswerKey(NamedTuple):
+    table: str  # the digest of the exercise's table
+    questions: list[Question]
 
 
 def questions_of(made: Solved) -> list[Question]:
@@ -48,9 +69,11 @@ def _table_digest(made: Solved) -> str:
 
 def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
     """The JSON file that a student hands in, with their name, the exercise and their answers."""
+    if not name.strip():
+        raise GainlyError(NEEDS_A_NAME)
     document = {
         "format": FORMAT,
-        "name": name,
+        "name": name.strip(),
         "exercise": made.exercise.link,
         "table": _table_digest(made),
         "answers": list(answers),
@@ -58,50 +81,101 @@ def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
     return json.dumps(document, ensure_ascii=False, indent=1).encode()
 
 
+def migrated_answers(questions: Sequence[Question], answers: Sequence[Answer]) -> list[Answer]:
+    """Give the answers to a sheet that format 1 stored, as answers to today's questions."""
+    return [
+        migrated_answer(question, answer) if isinstance(answer, str) else answer
+        for question, answer in zip(questions, answers, strict=True)
+    ]
+
+
 def _is_right(question: Question, given: Answer) -> bool:
-    if question.choices:
+    if isinstance(question.answer, tuple):
         choices = list(question.choices)
-        if not isinstance(given, int) or not 0 <= given < len(choices):
-            return False
-        return choices[given] in question.answer  # type: ignore[operator]
+        return isinstance(given, int) and 0 <= given < len(choices) and choices[given] in question.answer
     with suppress(GainlyError):
         is_right, _ = judge_answer(question, str(given))
         return is_right
     return False
 
 
-def _mark_file(file: Source, secret: str | None) -> dict[str, object]:
-    """Mark one hand-in, and give its line in the table of marks."""
-    document = parse_json(file.content, limits.RECIPE_BYTES)
+def _read_hand_in(file: Source) -> _HandIn:
+    limits.HAND_IN_BYTES.check(len(file.content))
+    try:
+        document = parse_json(file.content, limits.HAND_IN_BYTES)
+    except GainlyError as error:
+        raise GainlyError(_NOT_A_HAND_IN) from error
     check_format(document, FORMAT)
-    handed_in = validated(_HandIn, document, msg("This is not a hand-in."))
-    made = generate_exercise(Exercise.in_link({"exercise": "", **handed_in.exercise}), secret)
-    questions = questions_of(made)
-    if handed_in.table != _table_digest(made) or len(handed_in.answers) != len(questions):
+    return validated(_HandIn, document, _NOT_A_HAND_IN)
+
+
+def _mark_file(file: Source, key_to: Callable[[Exercise], _AnswerKey]) -> dict[str, object]:
+    """Mark one hand-in, and give its line in the table of marks."""
+    handed_in = _read_hand_in(file)
+    exercise = Exercise.in_link({"exercise": "", **handed_in.exercise})
+    key = key_to(exercise)
+    answers = handed_in.answers
+    if handed_in.table != key.table or len(answers) != len(key.questions):
         raise GainlyError(
             msg("It answers another table than this exercise has. Was it set by another course?")
         )
-    marks = list(map(_is_right, questions, handed_in.answers))
+    if handed_in.format == 1:
+        answers = migrated_answers(key.questions, answers)
+    marks = list(map(_is_right, key.questions, answers))
     return {
         "file": file.name,
         "name": handed_in.name,
-        "exercise": made.exercise.seed,
-        "settings": urlencode({key: value for key, value in made.exercise.link.items() if key != "exercise"}),
+        "exercise": exercise.seed,
+        "settings": urlencode({name: value for name, value in exercise.link.items() if name != "exercise"}),
         "right": sum(marks),
         "questions": len(marks),
         "wrong": " ".join(str(number) for number, is_right in enumerate(marks, 1) if not is_right),
+        "note": "",
     }
 
 
+def _note_doubtful_names(lines: Sequence[dict[str, object]]) -> list[Message]:
+    """Write a note on each line whose name is blank or repeated, and give a message for each such name."""
+    lines_by_name = defaultdict(list)
+    for line in lines:
+        words = unicodedata.normalize("NFKC", str(line["name"])).casefold().split()
+        lines_by_name["".join(words)].append(line)
+    messages = []
+    for name, own_lines in lines_by_name.items():
+        files = [str(line["file"]) for line in own_lines]
+        if not name:
+            note = msg("no name")
+            messages.append(msg("There is no name in {files:q}.", files=files))
+        elif len(own_lines) > 1:
+            note = msg("name repeated")
+            messages.append(
+                msg("The name {name:q} is in each of {files:q}.", name=own_lines[0]["name"], files=files)
+            )
+        else:
+            continue
+        for line in own_lines:
+            line["note"] = str(note)
+    return messages
+
+
 def mark_hand_ins(files: Sequence[Source], secret: str | None) -> tuple[pd.DataFrame, list[Message]]:
-    """Mark hand-ins. Give a table with a line for each, and a message for each that cannot be marked."""
+    """Mark hand-ins, and give a table with a line for each.
+
+    The messages name the files that cannot be marked, and those whose name is blank or repeated.
+    """
+
+    @cache
+    def key_to(exercise: Exercise) -> _AnswerKey:
+        made = generate_exercise(exercise, secret)
+        return _AnswerKey(_table_digest(made), questions_of(made))
+
     lines = []
     problems = []
     for file in files:
         try:
             with errors_naming_file(file.name):
-                lines.append(_mark_file(file, secret))
+                lines.append(_mark_file(file, key_to))
         except GainlyError as error:
             problems.append(error.message)
-    columns = ["file", "name", "exercise", "settings", "right", "questions", "wrong"]
-    return pd.DataFrame(lines, columns=columns), problems
+    problems += _note_doubtful_names(lines)
+    return pd.DataFrame(lines, columns=list(MARKS_HEADINGS)), problems

@@ -1,8 +1,5 @@
 """A student's way through the questions about one table."""
 
-import math
-import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +14,8 @@ from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import price_of_a_leaf, unpruned_tree
+from gainly.core.teaching.format_1 import migrated_move
+from gainly.core.teaching.marking import judge_answer
 from gainly.core.teaching.questions import Question, questions
 
 # After so many wrong answers, a student is given the likely cause, a hint, and the worked step.
@@ -28,14 +27,6 @@ _HELP = "help"
 _NEXT = "next"
 _LONGEST_STORED_ANSWER = 80  # characters
 _PRICE_OF_A_LEAF = 1.2  # in errors. With it, a split must save more than one to stay.
-# What rounding on the way can add up to, in an answer with exactly two decimals and in any other.
-_TWO_DECIMALS_TOLERANCE = 0.0105
-_FINE_TOLERANCE = 0.0025
-_CLOSE = 0.05  # A wrong answer within this of the right one is told that it is close.
-_NUMBER = re.compile(  # a decimal number, or a fraction of two
-    r"(?P<numerator>-?(?:\d{1,9}(?:\.\d{0,20})?|\.\d{1,20}))(?:/(?P<denominator>\d{1,9}(?:\.\d{1,20})?))?",
-    re.ASCII,
-)
 
 
 def check_practicable(result: Run) -> None:
@@ -66,53 +57,17 @@ def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
     return replace(setup, recipe=changed(setup.recipe, {("tree",): tree | pruning}))
 
 
-def _parse_answer(text: str) -> tuple[float, float]:
-    """Read a typed decimal or fraction. Give the number, and how far off its rounding may leave it."""
-    plain = (
-        unicodedata.normalize("NFKC", text)
-        .replace("−", "-")
-        .replace(",", ".")
-        .replace("。", ".")
-        .replace(" ", "")
-    )
-    match = _NUMBER.fullmatch(plain)
-    if not match or float(match["denominator"] or 1) == 0:
-        raise GainlyError(
-            msg("{text:q} is not a number. Type one such as 0.247, or a fraction such as 9/14.", text=text)
-        )
-    number = float(match["numerator"])
-    if match["denominator"]:
-        return number / float(match["denominator"]), _FINE_TOLERANCE
-    _, _, decimals = match["numerator"].partition(".")
-    return number, _TWO_DECIMALS_TOLERANCE if len(decimals) == 2 else _FINE_TOLERANCE
-
-
-def judge_answer(question: Question, given: str) -> tuple[bool, Message | None]:
-    """Whether the given answer is right and, if it is not, the likely cause."""
-    if isinstance(question.answer, tuple):
-        causes = (cause for wrong, cause in question.mistakes if wrong == given)
-        return given in question.answer, next(causes, None)
-    number, tolerance = _parse_answer(given)
-    distance = abs(number - question.answer)
-    mistakes = [(abs(number - float(wrong)), cause) for wrong, cause in question.mistakes]
-    mistakes.sort(key=lambda mistake: mistake[0])
-    distance_to_mistake, cause = mistakes[0] if mistakes else (math.inf, None)
-    # Within plain rounding it is right. A little further off, it is right unless a known mistake fits better.
-    if distance <= tolerance / 2 or distance <= min(tolerance, distance_to_mistake):
-        return True, None
-    if distance_to_mistake > tolerance and distance < _CLOSE:
-        return False, msg("That is close. Keep three decimals in every step.")
-    return False, cause if distance_to_mistake <= tolerance else None
-
-
 class Practice:
     """One student's progress through the questions about a table, starting after the given `moves`.
 
     A move is a typed number, the position of a choice, a request for help, or moving on. Moves hold no words
-    of the table, so they can be stored, and played again in another language.
+    of the table, so they can be stored, and played again in another language. `is_format_1` says that they
+    were stored in that format.
     """
 
-    def __init__(self, setup: Setup, cache: StageCache, moves: Sequence[object] = ()) -> None:
+    def __init__(
+        self, setup: Setup, cache: StageCache, moves: Sequence[object] = (), is_format_1: bool = False
+    ) -> None:
         self.moves: list[str | int] = []
         self.setup = setup
         self._cache = cache
@@ -125,16 +80,17 @@ class Practice:
         self.last: Question | None = None  # the previous question, if it has just been answered rightly
         with suppress(GainlyError, IndexError):  # Stored moves may be damaged.
             for move in moves:
-                self._play(move)
+                self._play(move, is_format_1)
 
-    def _play(self, move: object) -> None:
+    def _play(self, move: object, is_format_1: bool) -> None:
         if move == _HELP:
             self.ask_for_help()
         elif move == _NEXT:
             self.move_on()
+        elif self.question and isinstance(move, int):
+            self.answer(list(self.question.choices)[move])
         elif self.question:
-            given = list(self.question.choices)[move] if isinstance(move, int) else str(move)
-            self.answer(given)
+            self.answer(migrated_move(self.question, str(move)) if is_format_1 else str(move))
 
     @property
     def question(self) -> Question | None:

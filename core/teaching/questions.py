@@ -13,6 +13,7 @@ from gainly.core.explain.working.node import NodeExplanation
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
 from gainly.core.explain.working.steps import split_order, tree_before_splits
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
+from gainly.core.kernels.layout import TOO_FEW_ROWS
 from gainly.core.models.splits import ValueSplit
 from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
@@ -35,6 +36,11 @@ _PARENTS_ROWS = msg("That is the value for the parent's rows. Count only the row
 _UNWEIGHTED = msg(
     "That comes from a plain mean of the branches. Weight each branch by its share of the rows."
 )
+_UNSCALED = msg("That is the value for the rows that have a value. Multiply it by their share of the node.")
+_WITHOUT_MISSING = msg(
+    "Use only the rows that have a value in this column, and multiply the result by their share of the node."
+)
+MISSING_IS_A_BRANCH = msg("In the split information, the rows with a ? count as one more branch.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,7 @@ class Question:
     reason: Message | None = None  # why the answer is right
     so_far: Message | None = None  # what the student has found at this node
     chooses_split: bool = False  # The answer is the column that the node splits on.
+    fall_of: int | None = None  # the column, if the answer is the fall in impurity under its two-way split
 
 
 def _wrong_base_mistakes(value: float) -> list[Mistake]:
@@ -86,18 +93,29 @@ def _impurity_question(working: NodeExplanation, parent: NodeExplanation | None,
     )
 
 
+def _asks_for_impurity_left(working: NodeExplanation) -> bool:
+    """Whether the splits at a node are ranked by the impurity that they leave, as the books do for CART.
+
+    Where a row lacks a value, the columns are scored on different rows, and only their falls can be compared.
+    """
+    has_missing = any(working.is_shared_out(column).any() for column in working.splittable())
+    return working.splitter.rules.two_way and not has_missing
+
+
 def _score(working: NodeExplanation, column: int) -> float:
-    """A column's score as the books give it. They rank CART's splits by the impurity that is left."""
+    """A column's score as the books give it."""
     scores = working.scored.scores
-    if working.splitter.rules.two_way:
+    if _asks_for_impurity_left(working):
         return float(working.impurity_after(column, scores.gain[column]))
     return float(scores.score[column])
 
 
 def _score_name(working: NodeExplanation) -> Message:
     criterion = working.tree.target.criterion
-    if working.splitter.rules.two_way:
+    if _asks_for_impurity_left(working):
         return msg("weighted {impurity} of the two branches", impurity=criterion.impurity.name)
+    if working.splitter.rules.two_way:
+        return msg("fall in the {impurity}", impurity=criterion.impurity.name)
     return criterion.name
 
 
@@ -117,12 +135,20 @@ def _score_mistakes(
         msg("That is the entropy left after the split. Take it away from the node's entropy."),
     )
     mistakes: list[Mistake]
-    if working.splitter.rules.two_way:
+    if _asks_for_impurity_left(working):
         mistakes = [
             (plain_mean, _UNWEIGHTED),
             (gain, msg("That is how much the impurity falls. Give what is left after the split.")),
         ]
         hint = msg("Multiply each branch's impurity by its share of the node's rows, and add the two.")
+    elif working.splitter.rules.two_way:
+        mistakes = [
+            (impurity_after, msg("That is the impurity left after the split. Give how far it falls."))
+        ]
+        hint = msg(
+            "Weight each branch's impurity by its share of the rows, and take the sum away from the "
+            "impurity before the split."
+        )
     elif target.criterion is GAIN_RATIO:
         mistakes = [
             (gain, msg("That is the gain. Divide it by the split information to get the gain ratio.")),
@@ -146,6 +172,12 @@ def _score_mistakes(
             "Weight each branch's entropy by its share of the rows, and take the sum away from the "
             "node's entropy."
         )
+    known_share = branch_counts.sum() / working.statistics.sum()
+    if working.is_shared_out(column).any():
+        mistakes.append((_score(working, column) / known_share, _UNSCALED))
+        hint = sentences(hint, _WITHOUT_MISSING)
+        if target.criterion is GAIN_RATIO:
+            hint = sentences(hint, MISSING_IS_A_BRANCH)
     return mistakes, hint
 
 
@@ -168,17 +200,24 @@ def _score_question(
     if parent:
         mistakes.append((_score(parent, column), _PARENTS_ROWS))
     sums = score_formulas(working, column, branches)
-    if working.splitter.rules.two_way:
+    fall_of = None
+    if _asks_for_impurity_left(working):
         sums = sums[:1]  # The question stops at the impurity that is left.
+    elif working.splitter.rules.two_way:
+        fall_of = column
     formulas = [*branch_formulas(working.tree.target, branches), *sums]
-    return Question(text, _score(working, column), hint, tree, working, mistakes=mistakes, formulas=formulas)
+    answer = _score(working, column)
+    return Question(text, answer, hint, tree, working, mistakes=mistakes, formulas=formulas, fall_of=fall_of)
 
 
 def _cut_point_question(working: NodeExplanation, column: int, tree: Tree) -> Question:
     cuts = working.cuts(column)
     name = working.model.features[column].name
-    best = cuts["threshold"][cuts["gain"] >= cuts["gain"].max() - EPSILON]
+    gains = cuts["gain"].where(cuts["allowed"])
+    best = cuts["threshold"][gains >= gains.max() - EPSILON]
     hint = msg("Sort the rows by this column, and try the midpoint between each two neighbouring values.")
+    if not cuts["allowed"].all():
+        hint = sentences(hint, msg("Each side must get at least one whole row."))
     text = msg("Where is the best cut point of {column:q}?", column=name)
     choices = {spelled(cut): as_is(spelled(cut)) for cut in cuts["threshold"]}
     return Question(text, tuple(map(spelled, best)), hint, tree, working, choices)
@@ -192,14 +231,18 @@ def _candidate_columns(working: NodeExplanation) -> list[int]:
 def _winner_question(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
     names = {column: working.model.features[column].name for column in columns}
     scores = working.scored.scores
-    splits_in_two = working.splitter.rules.two_way
     tied = tuple(names[column] for column in working.tied if column in names)
     hint = (
         msg("The split that leaves the least impurity wins.")
-        if splits_in_two
+        if _asks_for_impurity_left(working)
         else msg("The highest {score} wins.", score=_score_name(working))
     )
-    mistakes: list[Mistake] = []
+    too_few_rows = msg("It is not allowed: two branches must each get at least one whole row with a value.")
+    mistakes: list[Mistake] = [
+        (names[column], too_few_rows) for column in columns if scores.verdict[column] == TOO_FEW_ROWS
+    ]
+    if mistakes:
+        hint = sentences(hint, msg("Two of its branches must each get at least one whole row with a value."))
     if working.tree.target.criterion is GAIN_RATIO:
         best_by_gain = max(columns, key=lambda column: scores.gain[column])
         mistakes.append(

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import streamlit as st
@@ -14,8 +15,10 @@ from gainly.core.explain.working.formulas import typeset
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.models.predicting import shaped_frame
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.render.tables import with_question_marks
 from gainly.core.server.practice_progress import PracticeProgress, progress_key
 from gainly.core.support.errors import GainlyError
+from gainly.core.teaching.conventions import conventions_of
 from gainly.core.teaching.exercises import (
     DEPTHS,
     PRACTICE_ALGORITHMS,
@@ -23,18 +26,20 @@ from gainly.core.teaching.exercises import (
     Exercise,
     generate_exercise,
 )
+from gainly.core.teaching.marking import MARKING_RULE
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
 from gainly.core.teaching.questions import Question, answer_text
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, success, warning
-from gainly.pages.controls.widgets import action, bound_widget, choice_options, popover
+from gainly.pages.controls.widgets import action, bound_widget, choice_options, disclosure, popover
 from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import autosave, workspace
 from gainly.pages.views.tree import Look, tree_view
 
 _ROOM = (560, 330)  # width and height in pixels, until the browser reports its own
 _ANSWER = "answer"  # the key of the field for a typed answer
+_HOMEWORK_LEFT = "left"  # the parameter of the address that holds the link of homework which was left
 _SEEDS = 2**32  # Exercise numbers run from 0 to one less than this.
 
 
@@ -45,6 +50,7 @@ class _PracticeState:
     progress: PracticeProgress
     exercise: Exercise
     is_generated: bool = False  # Otherwise the open table is practised on.
+    homework_left: Exercise | None = None  # The student went from it to practise, and can go back.
     under_way: Practice | None = None
     under_way_for: tuple[str, str] | None = None  # the progress key and the language of `under_way`
 
@@ -62,6 +68,9 @@ def _state() -> _PracticeState:
             if "exercise" in st.query_params:
                 state.exercise = Exercise.in_link(st.query_params.to_dict())
                 state.is_generated = True
+            if _HOMEWORK_LEFT in st.query_params:
+                link = dict(parse_qsl(st.query_params[_HOMEWORK_LEFT]))
+                state.homework_left = Exercise.in_link({"exercise": "", **link})
     return cast(_PracticeState, st.session_state["practice"])
 
 
@@ -71,7 +80,11 @@ def _exercise() -> Exercise:
 
 def address() -> dict[str, str]:
     """Give the query parameters that put the current exercise or algorithm into the page's address."""
-    return _exercise().link if _state().is_generated else {"algorithm": _exercise().algorithm}
+    state = _state()
+    parameters = state.exercise.link if state.is_generated else {"algorithm": state.exercise.algorithm}
+    if state.homework_left:
+        parameters[_HOMEWORK_LEFT] = urlencode(state.homework_left.link)
+    return parameters
 
 
 def _change_exercise(key: str, value: object) -> None:
@@ -143,7 +156,16 @@ def assigned_homework() -> Exercise | None:
 
 
 def leave_homework() -> None:
+    """Go from homework to practice on another table of the same kind."""
+    _state().homework_left = _exercise()
     _change_exercise("homework", False)
+
+
+def _return_to_homework() -> None:
+    state = _state()
+    state.exercise = state.homework_left or state.exercise
+    state.homework_left = None
+    state.is_generated = True
 
 
 def practice_progress() -> PracticeProgress:
@@ -187,6 +209,8 @@ def _choose_table() -> Setup | None:
                 lambda: _change_exercise("seed", (_exercise().seed + 1) % _SEEDS),
             )
         action("start over", msg("Start over"), _start_over)
+        if state.homework_left:
+            action("to homework", msg("Back to the homework"), _return_to_homework, type="primary")
     return None if is_generated else current.run.setup
 
 
@@ -211,7 +235,7 @@ def _current_practice() -> Practice:
         setup = practice_setup(
             table or generate_exercise(state.exercise).run.setup, state.exercise.algorithm, cache
         )
-        state.under_way = Practice(setup, cache, state.progress.moves(key))
+        state.under_way = Practice(setup, cache, *state.progress.moves(key))
         state.under_way_for = (key, language)
     state.progress.keep(key, list(state.under_way.moves))
     return state.under_way
@@ -247,6 +271,7 @@ def _show_answer_controls(practice: Practice, question: Question) -> None:
             on_click=guarded(lambda: answer(st.session_state[_ANSWER]), _ANSWER),
         )
     show_refusal(_ANSWER)
+    caption(MARKING_RULE)
 
 
 def _show_feedback(practice: Practice, question: Question) -> None:
@@ -304,14 +329,15 @@ def _show_rows(practice: Practice) -> None:
     result = practice.run
     working = practice.question and practice.question.working
     fit = result.fit
-    whole = shaped_frame(result.table, list(result.model.by_name.values()))
+    whole = with_question_marks(shaped_frame(result.table, list(result.model.by_name.values())))
     if working:
         rows, weights = working.table_rows()
     else:
         rows = fit.dataset.rows[fit.growing]
         weights = np.ones(len(fit.growing))
-    frame = whole.iloc[rows].copy()
+    frame = whole.iloc[rows]
     if np.any(weights != 1):
+        frame = frame.copy()
         frame.insert(0, str(msg("weight")), weights.round(4), allow_duplicates=True)
     caption(
         msg("These rows reach the node. The class is {target:q}.", target=result.recipe.target)
@@ -322,6 +348,21 @@ def _show_rows(practice: Practice) -> None:
     if len(fit.validation):
         caption(msg("These are the validation rows."))
         rows_table(whole.iloc[fit.dataset.rows[fit.validation]], height="content")
+
+
+def _offer_conventions(practice: Practice) -> None:
+    """Fold away the rules by which this table's tree is grown, which matter most with missing values."""
+    if not (fold := disclosure("conventions", msg("The rules of this exercise"))):
+        return
+    result = practice.run
+    kind = Exercise(
+        algorithm=_exercise().algorithm,
+        numbers=any(feature.has_thresholds for feature in result.model.features),
+        missing=bool(result.table.frame().isna().to_numpy().any()),
+    )
+    with fold:
+        for convention in conventions_of(kind):
+            say(convention)
 
 
 def show() -> None:
@@ -337,3 +378,4 @@ def show() -> None:
         tree_view(model, Look("practice", _ROOM, selected=selected))
     with right:
         _show_rows(practice)
+        _offer_conventions(practice)

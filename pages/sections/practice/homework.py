@@ -5,17 +5,18 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.export.sheets import goal_of
 from gainly.core.i18n.messages import msg
+from gainly.core.render.tables import with_question_marks
 from gainly.core.server.practice_progress import progress_key
 from gainly.core.support.names import file_name_for
+from gainly.core.teaching.conventions import conventions_of, goal_of
 from gainly.core.teaching.exercises import Exercise, generate_exercise
-from gainly.core.teaching.hand_ins import Answer, hand_in, questions_of
-from gainly.core.teaching.practice import judge_answer
+from gainly.core.teaching.hand_ins import NEEDS_A_NAME, Answer, hand_in, migrated_answers, questions_of
+from gainly.core.teaching.marking import typed_number
 from gainly.core.teaching.questions import Question
 from gainly.core.workbench.course import served_course
 from gainly.pages.controls.tables import rows_table
-from gainly.pages.controls.text import caption, heading, say
+from gainly.pages.controls.text import caption, heading, notice, say
 from gainly.pages.controls.widgets import action, bound_widget, choice_options
 from gainly.pages.sections.practice.growing import leave_homework, practice_progress
 from gainly.pages.views.downloads import download_after_rerun
@@ -48,21 +49,24 @@ def show(exercise: Exercise) -> None:
     questions = questions_of(solution)
     # Entry 0 is the student's name, and entry n is the answer to question n.
     n_entries = len(questions) + 1
-    entries: list[Answer] = [entry if isinstance(entry, str | int) else None for entry in progress.moves(key)]
+    stored = progress.moves(key)
+    entries: list[Answer] = [entry if isinstance(entry, str | int) else None for entry in stored.moves]
     entries = (entries + [None] * n_entries)[:n_entries]
+    if stored.is_format_1:
+        entries[1:] = migrated_answers(questions, entries[1:])
 
     def save_entry(number: int, question: Question | None, value: Answer) -> None:
         if question and not question.choices and value:
-            judge_answer(
-                question, str(value)
-            )  # This refuses text that is no number. The verdict is not shown.
+            typed_number(str(value))  # This refuses text that is no number.
         entries[number] = value
         progress.keep(key, list(entries))
 
     say(goal_of(solution))
     table, form = st.columns([5, 6], gap="medium")
     with table:
-        rows_table(solution.run.table.frame(), height="content")
+        rows_table(with_question_marks(solution.run.table.frame()), height="content")
+        for convention in conventions_of(exercise):
+            caption(convention)
     with form:
         bound_widget(
             st.text_input,
@@ -81,7 +85,10 @@ def show(exercise: Exercise) -> None:
                 count=len(questions),
             )
         )
-        name = str(entries[0] or "")
+        name = str(entries[0] or "").strip()
+        if not name:
+            notice(NEEDS_A_NAME)
+            return
         file_name = file_name_for(name, f"homework-{exercise.seed}.json")
         download_after_rerun(
             msg("Download the hand-in"),

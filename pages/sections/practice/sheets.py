@@ -9,12 +9,13 @@ from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets
 from gainly.core.export.spreadsheet import to_csv
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.reading.sheet import Source
+from gainly.core.render.tables import with_question_marks
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import Exercise, different_exercises, generate_exercise
-from gainly.core.teaching.hand_ins import mark_hand_ins
+from gainly.core.teaching.hand_ins import MARKS_HEADINGS, mark_hand_ins
 from gainly.core.workbench.course import SECRET_FILE, served_course
-from gainly.pages.controls.tables import rows_table
+from gainly.pages.controls.tables import narrow_table, rows_table
 from gainly.pages.controls.text import caption, escaped, heading, say, warning
 from gainly.pages.controls.widgets import bound_widget, remembered_widget
 from gainly.pages.frame.sharing import show_link
@@ -65,7 +66,8 @@ def _mark_hand_ins(secret: str) -> None:
         marks, problems = mark_hand_ins(files, secret)
         for problem in problems:
             warning(problem)
-        rows_table(marks)
+        with st.container(key="marks"):
+            narrow_table(marks.astype(str), {key: str(words) for key, words in MARKS_HEADINGS.items()})
         download(msg("Marks"), "marks.csv", partial(to_csv, marks), is_of_the_table=False)
 
 
@@ -112,11 +114,12 @@ def show() -> None:
         exercise = choose_exercise().model_copy(update={"homework": bool(secret)})
     left, right = st.columns(2, gap="medium")
     with left:
-        rows_table(generate_exercise(exercise, secret).run.table.frame(), height="content")
-        if secret:
-            _mark_hand_ins(secret)
+        rows = generate_exercise(exercise, secret).run.table.frame()
+        rows_table(with_question_marks(rows), height="content")
     with right:
         heading(msg("Print different ones"))
         _offer_sheets(exercise, secret)
         heading(msg("Share this one"))
         show_link(exercise.link)
+    if secret:
+        _mark_hand_ins(secret)
