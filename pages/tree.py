@@ -6,7 +6,7 @@ from functools import partial
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.pages.controls.text import showing_errors
 from gainly.pages.frame.page import frame, panels
-from gainly.pages.sections.tree import node, steps, toolbar
+from gainly.pages.sections.tree import node, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
 
 ROOM = (600, 510)  # the tree's width and height in pixels, until the browser reports its own
@@ -21,8 +21,6 @@ with frame("tree") as viewed:
     look = replace(look, on_select=partial(node.select, model), note=where_unnamed_values_go(model))
     if is_stepping:
         look = replace(look, earlier=None)  # A half-grown tree is not compared with the one before.
-    if is_stepping and viewed.fit:
-        look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
         cards = tree_view(model, look)
     with place.side, showing_errors():

@@ -21,7 +21,7 @@ from gainly.core.teaching.exercises import (
     different_exercises,
 )
 from gainly.core.teaching.hand_ins import mark_hand_ins
-from gainly.core.workbench.course import secret_of
+from gainly.core.workbench.classroom.course import secret_of
 
 _course_option = option(
     "--course", metavar="FOLDER", help=msg("The course whose secret is mixed into its homework.")

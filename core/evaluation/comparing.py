@@ -16,6 +16,7 @@ from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions
 from gainly.core.evaluation.uncertainty import SIGNIFICANT
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.parameters import TreeParams, applies, in_force
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.lazy import cached_property
 
@@ -275,9 +276,25 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
     return _difference_in_words(first, second, advantage, p_value, test_name)
 
 
+def _differ_in_algorithm_and_pruning(one: TreeParams, other: TreeParams) -> bool:
+    if one.algorithm == other.algorithm or not (applies("prune", one) and applies("prune", other)):
+        return False
+    return (in_force(one).prune == "none") != (in_force(other).prune == "none")
+
+
 def verdicts(pins: Sequence[Pin], by: Recipe) -> list[Message]:
-    """Compare every two runs, and name those whose scores are too hopeful."""
+    """Compare every two runs, and name the comparisons that are unfair."""
     messages = [verdict(first, second, by) for first, second in combinations(pins, 2)]
+    messages += [
+        msg(
+            "Of {first:q} and {second:q}, only one is pruned, so the algorithm may not be what sets "
+            "them apart.",
+            first=first.name,
+            second=second.name,
+        )
+        for first, second in combinations(pins, 2)
+        if _differ_in_algorithm_and_pruning(first.setup.recipe.tree, second.setup.recipe.tree)
+    ]
     if tuned := [pin.name for pin in pins if pin.is_tuned_on_test]:
         messages.append(
             msg("The test rows have helped to prune {runs:q}, so they favour it over other runs.", runs=tuned)

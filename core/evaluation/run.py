@@ -76,6 +76,9 @@ class Setup:
     def files(self) -> list[Source]:
         return [self.source, self.test] if self.test else [self.source]
 
+    def with_recipe(self, recipe: Recipe) -> "Setup":
+        return replace(self, recipe=recipe)
+
     @property
     def unnamed(self) -> "Setup":
         """The setup without the names of its segments, as the key of results that naming must not end."""

@@ -20,6 +20,7 @@ class Algorithm:
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
     # The parameters that have no effect on it.
     ignores: tuple[str, ...] = ("criterion", "objective", "simplest", *SIGNIFICANCES)
+    usual_pruning: str = "error"  # the method that is offered for an unpruned tree
     j48_rules: bool = False  # See docs/algorithms.md.
     splits_in_two: bool = False  # A category is split into two subsets, and not into a branch per value.
     predicts_numbers: bool = False  # It can grow a regression tree.
@@ -94,6 +95,7 @@ ALGORITHMS = {
             "subtree_raising": False,
         },
         prominent=("criterion", "max_depth", "max_leaves"),
+        usual_pruning="cp",
         ignores=("above_average_gain", "subtree_raising", "objective", "simplest", *SIGNIFICANCES),
         splits_in_two=True,
         predicts_numbers=True,

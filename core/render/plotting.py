@@ -36,6 +36,22 @@ def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Char
     )
 
 
+def _with_fonts_scaled(node: Any, factor: float, is_font: bool = False) -> Any:
+    """Copy a part of a chart's description, with the size of every font in it multiplied."""
+    if not isinstance(node, dict):
+        return node
+    scaled = {key: _with_fonts_scaled(value, factor, key.endswith("font")) for key, value in node.items()}
+    if is_font and "size" in scaled:
+        scaled["size"] *= factor
+    return scaled
+
+
+def with_larger_text(chart: Chart, factor: float) -> Chart:
+    """Copy a chart with all its text enlarged, for a projector."""
+    traces = [_with_fonts_scaled(trace.to_plotly_json(), factor) for trace in chart.data]
+    return go.Figure(traces, _with_fonts_scaled(chart.layout.to_plotly_json(), factor))
+
+
 def axis(title: Message | None = None, **options: Any) -> dict[str, Any]:
     lettering = {
         "title": {"text": title and escape_for_plotly(title), "font": {"size": 13}},

@@ -159,7 +159,11 @@ def vote_map(stability: Stability, result: Run) -> Chart | None:
     model = result.model
     table = result.table
     rows = result.fit.dataset.rows
-    with_thresholds = (name for name in stability.columns if model.by_name[name].has_thresholds)
+    # Full trees all use every column, so how often each comes first counts too.
+    by_use = sorted(
+        stability.columns, key=lambda name: -stability.columns[name] - stability.roots.get(name, 0)
+    )
+    with_thresholds = (name for name in by_use if model.by_name[name].has_thresholds)
     names = [name for name in with_thresholds if not isinstance(table.notation(name), DateNotation)][:2]
     if len(names) < 2:
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gainly.core.evaluation.run import Setup
-from gainly.core.server.storage import VisitorStorage
+from gainly.core.server.storage import PRACTICE, VisitorStorage
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.fingerprints import digest
 from gainly.core.teaching.exercises import Exercise
@@ -53,7 +53,7 @@ class PracticeProgress:
 
     def moves(self, key: str) -> Moves:
         if key not in self._in_this_tab:
-            stored = self.storage.practice.get(key) if self.storage else None
+            stored = self.storage.document(PRACTICE).get(key) if self.storage else None
             self._in_this_tab[key] = _parse_moves(stored)
         return self._in_this_tab[key]
 
@@ -69,4 +69,4 @@ class PracticeProgress:
             self._in_this_tab[key] = Moves(moves)
             if self.storage:
                 with suppress(GainlyError):  # The log has it, and the practice goes on in this tab.
-                    self.storage.save_practice(updated)
+                    self.storage.save_document(PRACTICE, updated)

@@ -1,7 +1,7 @@
 """Visitors' work on disk: a folder for each browser, within a quota and until it expires.
 
-A visitor's folder holds `KEY.json` for each entry, `files/DIGEST` for each file that the entries use, and
-`practice` for the moves in exercises.
+A visitor's folder holds `KEY.json` for each entry, `files/DIGEST` for each file that the entries use,
+`practice` for the moves in exercises, and `lesson` for a lesson that is being built.
 """
 
 import hashlib
@@ -33,7 +33,10 @@ from gainly.core.workbench.saving.saved_work import DAMAGED, Work, as_document, 
 
 _SECONDS_BETWEEN_SWEEPS = 3600
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 30
-_PRACTICE = "practice"  # the name of the file
+# The files of the documents that belong to a visitor, and to no entry
+PRACTICE = "practice"
+LESSON = "lesson"
+_DOCUMENTS = (PRACTICE, LESSON)
 
 
 class Entry(NamedTuple):
@@ -155,11 +158,12 @@ class Storage:
 
     def _sweep_folder(self, folder: Path) -> None:
         """Remove one visitor's expired work, and the whole folder if nothing is left."""
-        for path in (*folder.glob("*.json"), *folder.glob(_PRACTICE)):
+        documents = [folder / name for name in _DOCUMENTS if (folder / name).exists()]
+        for path in (*folder.glob("*.json"), *documents):
             with _logging_failure("Removing expired work"):
                 if path.stat().st_mtime < time.time() - self.days * DAY:
                     path.unlink()
-        is_in_use = any(folder.glob("*.json")) or (folder / _PRACTICE).exists()
+        is_in_use = any(folder.glob("*.json")) or any(path.exists() for path in documents)
         if is_in_use:
             _remove_unused_files(folder)
         else:
@@ -191,7 +195,7 @@ class Storage:
 
 @dataclass(frozen=True)
 class VisitorStorage:
-    """One browser's folder in the storage, with its entries, their files and its progress in practice."""
+    """One browser's folder in the storage, with its entries, their files and its own documents."""
 
     storage: Storage
     folder: Path
@@ -321,15 +325,18 @@ class VisitorStorage:
         return key
 
     @property
-    def practice(self) -> dict[str, Any]:
-        """The stored moves of each exercise, by its key."""
-        return _read_document(self.folder / _PRACTICE)
+    def has_documents(self) -> bool:
+        return any(map(self.document, _DOCUMENTS))
 
-    def save_practice(self, updated: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-        """Replace the stored practice by what `updated` makes of it, all under the lock."""
+    def document(self, name: str) -> dict[str, Any]:
+        """Read `PRACTICE` or `LESSON`. One that was never stored is empty."""
+        return _read_document(self.folder / name)
+
+    def save_document(self, name: str, updated: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """Replace a stored document by what `updated` makes of it, all under the lock."""
         with self._changing() as held:
-            content = json.dumps(updated(self.practice)).encode()
-            path = self.folder / _PRACTICE
+            content = json.dumps(updated(self.document(name))).encode()
+            path = self.folder / name
             replaced = path.stat().st_size if path.exists() else 0
             self._check_room(held, len(content) - replaced, is_new_entry=False)
             self._write({path: content})

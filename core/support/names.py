@@ -18,9 +18,14 @@ def free_name(wanted: str, taken: Collection[str]) -> str:
     return name
 
 
+def without_extensions(file_name: str) -> str:
+    """Take the extensions of tables and recipes off a file's name. Other dots stay, as in week1.2."""
+    return _TABLE_EXTENSIONS.sub("", file_name)
+
+
 def file_name_for(table: str, file_name: str) -> str:
     """Name a download after its table, such as penguins-tree.svg. A Python file must be importable."""
-    words = _WORD_SAFE_IN_FILE_NAMES.findall(_TABLE_EXTENSIONS.sub("", table))
+    words = _WORD_SAFE_IN_FILE_NAMES.findall(without_extensions(table))
     stem = "-".join(words)[:_LONGEST_STEM] or "table"
     if file_name.endswith(".py"):
         return file_name.removesuffix(".py") + "_" + re.sub(r"\W", "_", stem) + ".py"

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.schema import Recipe, recipe_document, recipe_from
+from gainly.core.support import limits
+from gainly.core.support.documents import parse_json, validated
 from gainly.core.support.errors import GainlyError
+from gainly.core.teaching.views import View
 
-FORMAT = 1
+FORMAT = 2
 PAGES = ("explore", "data", "prepare", "tree", "evaluate", "compare", "predict")
 # What a step can open: from its name in a `look:` line to the key of the widget that chooses it.
 LOOKS = {
@@ -20,7 +23,11 @@ LOOKS = {
     "evaluation": "evaluation",
     "trust": "question of trust",
 }
-_KEYED_LINE = re.compile(r"(format|table|page|look|recipe|test|settings|growth|question|answer|zh):\s*(.*)")
+# `view` is a key only before a JSON object, since format 1 took any such line for words.
+_KEYED_LINE = re.compile(
+    r"(format|table|page|look|recipe|test|settings|growth|question|answer|zh|view(?=:\s*\{)):\s*(.*)"
+)
+_WORD_JOINER = "\u2060"  # It cannot be seen, and keeps a line of words from being read as a key.
 
 
 @dataclass
@@ -47,10 +54,11 @@ class LessonStep:
     table: str = ""  # the key of a sample
     recipe: Recipe | None = None  # Without one, it is the table's own.
     page: str = "explore"
-    view: dict[str, str] = field(default_factory=dict)  # what `look:` chooses, by the widget's key
+    view: View = field(default_factory=View)  # what `look:` and `view:` open
     growth: int | None = None  # the splits made, under Step by step
     hides_test: bool = False
     keeps_settings: bool = False  # The step keeps the student's settings, in place of its own recipe.
+    key_lines: dict[str, int] = field(default_factory=dict)  # where each of its settings stands in the file
 
 
 @dataclass
@@ -84,13 +92,17 @@ def _parse_look(text: str) -> dict[str, str]:
 def _apply_setting(step: LessonStep, key: str, value: str) -> None:
     match key:
         case "format":
-            _one_of(key, value, (str(FORMAT),))
+            _one_of(key, value, ("1", str(FORMAT)))
         case "table":
             step.table = value
         case "page":
             step.page = _one_of(key, value, PAGES)
         case "look":
-            step.view = _parse_look(value)
+            step.view = step.view.model_copy(update={"choices": step.view.choices | _parse_look(value)})
+        case "view":
+            document = parse_json(value.encode(), limits.RECIPE_BYTES)
+            view = validated(View, document, msg("The view is not valid."))
+            step.view = view.model_copy(update={"choices": step.view.choices | view.choices})
         case "recipe":
             step.recipe = recipe_from(recipe_document(value.encode()))
         case "growth" if re.fullmatch("[0-9]{1,6}", value):
@@ -111,7 +123,7 @@ def parse_lesson(text: str) -> Lesson:
     is_chinese = False
     for number, line in enumerate(text.splitlines(), 1):
         if line.startswith("## "):
-            step = LessonStep(number, table=preamble.table)
+            step = LessonStep(number, table=preamble.table, key_lines=dict(preamble.key_lines))
             lesson.steps.append(step)
             words = step.text
             is_chinese = False
@@ -124,6 +136,7 @@ def parse_lesson(text: str) -> Lesson:
         elif key == "zh":
             is_chinese = True
         elif key is not None:
+            step.key_lines[key] = number
             try:
                 _apply_setting(step, key, value)
             except GainlyError as error:
@@ -140,21 +153,37 @@ def parse_lesson(text: str) -> Lesson:
     return lesson
 
 
-def lesson_step_text(
-    table: str, recipe: Recipe, page: str, choices: Mapping[str, object], growth: int | None, words: str
-) -> str:
-    """Write a state of the app as the text of a lesson's step. `choices` are by the key of their widget."""
-    looks = "; ".join(f"{name}={choices[key]}" for name, key in LOOKS.items() if choices.get(key))
+def _as_words(words: Words) -> str:
+    """Write a teacher's text so that none of its lines is read as a key, or as the start of a step."""
+    lines = []
+    for line in words.text.strip().splitlines():
+        if _KEYED_LINE.fullmatch(line.strip()):
+            lines.append(_WORD_JOINER + line)
+        else:
+            lines.append(f" {line}" if line.startswith("## ") else line)
+    return "\n".join(lines)
+
+
+def _on_one_line(document: object) -> str:
+    """Write JSON with its letters as they are, but with every character that ends a line escaped."""
+    text = json.dumps(document, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def lesson_step_text(step: LessonStep) -> str:
+    """Write a step as it stands in a lesson's file."""
+    view = step.view.as_short_dict()
     settings = {
-        "table": table,
-        "page": page,
-        "look": looks,
-        "growth": growth,
-        "recipe": json.dumps(recipe.as_dict(), ensure_ascii=False),
+        "table": step.table,
+        "page": step.page,
+        "growth": step.growth,
+        "test": "hidden" if step.hides_test else None,
+        "recipe": step.recipe and _on_one_line(step.recipe.as_dict()),
+        "view": _on_one_line(view) if view else None,
     }
-    lines = ["", "## Step"]
-    for key, value in settings.items():
-        if value not in ("", None):
-            on_one_line = " ".join(str(value).splitlines())
-            lines.append(f"{key}: {on_one_line}")
-    return "\n".join([*lines, "", words.strip(), ""])
+    lines = ["", "## Step", *(f"{key}: {value}" for key, value in settings.items() if value is not None)]
+    lines += ["", _as_words(step.text)]
+    for key, words in (("question", step.question), ("answer", step.answer)):
+        if words.text.strip():
+            lines.append(f"{key}: {_as_words(words)}")
+    return "\n".join([*lines, ""])

@@ -115,6 +115,11 @@ class StepByStep:
     splits: int = 0  # how many are shown
     playing_since: float | None = None  # `time.monotonic()` at the last move of playback; None if paused
 
+    @classmethod
+    def after(cls, splits: int | None) -> "StepByStep":
+        """Step by step, paused after this many splits. With None it is off."""
+        return cls(is_on=splits is not None, splits=splits or 0)
+
 
 @dataclass
 class RowsGrid:
@@ -148,6 +153,7 @@ class PageState:
     drawing: Drawing = field(default_factory=Drawing)
     folds: dict[str, Folds] = field(default_factory=dict)
     steps: StepByStep = field(default_factory=StepByStep)
+    shows_answer: bool = False  # to the question of the lesson's step
     typed_row: dict[str, str] = field(default_factory=dict)  # the cells of one row to predict
     retrained_on: Source | None = None  # the new table on which the visitor asked to retrain
     baseline: tuple[FittedModel, Source] | None = None  # a saved model and its training table

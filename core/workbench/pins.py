@@ -1,13 +1,16 @@
 """Pin runs to compare them, and return to one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import msg
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.hand_choices import without_test_pruning
+from gainly.core.recipe.first_tree import choosing_algorithm
+from gainly.core.recipe.hand_choices import RELEASING_ALL, without_test_pruning
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
@@ -19,11 +22,13 @@ from gainly.core.workbench.opening.carrying_over import (
     without_stale_test_pruning,
 )
 from gainly.core.workbench.pending import Outcome, PendingChange
+from gainly.core.workbench.pin_names import pin_name, usual_pin_name
 from gainly.core.workbench.state import History
 from gainly.core.workbench.workspace import Workspace
 
+THIRD_SIDE = "third run"
 # The labels of the menus that choose which pins stand side by side, by their widget keys
-SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
+SIDES = {"first run": msg("First run"), "second run": msg("Second run"), THIRD_SIDE: msg("Third run")}
 
 
 def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
@@ -76,12 +81,55 @@ def return_to(workspace: Workspace, pinned: Pin) -> None:
 
 
 def side_by_side(workspace: Workspace) -> dict[str, Pin]:
-    """The pinned runs that are compared, on screen and in the report, by the keys of their menus."""
-    names = list(workspace.pins)
-    n_sides = min(len(names), len(SIDES))
-    defaults = [*names[: n_sides - 1], *names[-1:]]  # the oldest pins, and the newest
+    """The pinned runs that are compared, by the keys of their menus.
+
+    They are the two newest, unless others have been chosen. A third stands beside them only if it is chosen.
+    """
+    pins = workspace.pins
     compared = {}
-    for key, default in zip(SIDES, defaults, strict=False):
-        chosen = workspace.pages.choice(key, default)
-        compared[key] = workspace.pins.get(chosen) or workspace.pins[default]
+    for key, default in zip(SIDES, list(pins)[-2:], strict=False):
+        compared[key] = pins.get(workspace.pages.choice(key, default)) or pins[default]
+    if len(pins) > len(compared) and (third := pins.get(workspace.pages.choice(THIRD_SIDE, ""))):
+        compared[THIRD_SIDE] = third
     return compared
+
+
+def compare(workspace: Workspace, names: Sequence[str]) -> None:
+    """Put these pins side by side, and no others."""
+    for key in SIDES:
+        workspace.pages.choices.pop(key, None)
+    workspace.pages.choices.update(zip(SIDES, names, strict=False))
+
+
+def pin_current(workspace: Workspace, typed_name: str = "") -> None:
+    """Pin the current run under the typed name or its usual one, and compare it with the pin before it."""
+    recipes = [setup.recipe for setup in workspace.state.table.pins.values()]
+    name = pin(workspace, typed_name or usual_pin_name(workspace.run, recipes))
+    others = [other for other in workspace.pins if other != name]
+    compare(workspace, [*others[-1:], name])
+
+
+def pin_classic_algorithms(workspace: Workspace) -> None:
+    """Pin ID3, C4.5 and CART, each without and with pruning, and compare the pruned ID3 and C4.5.
+
+    C4.5 is the textbook's, which differs from ID3 in the gain ratio alone, unless J48 is in use. The other
+    settings stay as they are, but no choice by hand is kept.
+    """
+    recipe = workspace.run.recipe
+    params = recipe.tree
+    c45 = "c45" if params.algorithm == "c45" else "c45-textbook"
+    chosen_pruning = None if params.prune == "none" else params.prune
+    wanted = {}
+    for key in ("id3", c45, "cart"):
+        for pruning in ("none", chosen_pruning or ALGORITHMS[key].usual_pruning):
+            changes = choosing_algorithm(params, key) | RELEASING_ALL | {("tree", "prune"): pruning}
+            wanted[pin_name(workspace.run, changed(recipe, changes))] = changes
+    pinned = workspace.state.table.pins
+    n_new = sum(
+        name not in pinned or pinned[name].recipe != changed(recipe, changes)
+        for name, changes in wanted.items()
+    )
+    limits.PINS.check(len(pinned) + n_new)
+    names = [pin(workspace, name, changes) for name, changes in wanted.items()]
+    _, pruned_id3, _, pruned_c45, *_ = names
+    compare(workspace, [pruned_id3, pruned_c45])

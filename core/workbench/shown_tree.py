@@ -11,7 +11,7 @@ from gainly.core.evaluation.run import Run, score_file
 from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.scores import headline
 from gainly.core.export.predictions import Output, predictions
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import parse_model
@@ -77,6 +77,7 @@ class ShownTree:
     scores: dict[str, Scored]  # under "test", "validation" and "training", as far as there are any
     run: Run | None = None  # A model file comes without its training rows.
     earlier: "ShownTree | None" = None  # before the last change
+    stage: Message | None = None  # Under Step by step, it says how far the tree has grown.
 
     @classmethod
     def of_run(cls, result: Run, previous: Pin | None) -> "ShownTree":
@@ -101,7 +102,7 @@ class ShownTree:
         if self.scored:
             is_unseen = self.scored is not self.scores.get("training")
             is_tuned_on_test = bool(self.run and self.run.is_tuned_on_test)
-            return headline(self.model, self.scored, is_unseen, is_tuned_on_test)
+            return sentences(self.stage, headline(self.model, self.scored, is_unseen, is_tuned_on_test))
         return msg(
             "This model predicts {target:q}. To score it, give it a table with that column.",
             target=self.model.target.name,

@@ -150,6 +150,18 @@ class Workspace:
         return sample_of(self.run.setup.source)
 
     @property
+    def usual_column(self) -> str:
+        """The column that is chosen at first: the one that the sample suggests, or else the root's."""
+        model = self.run.model
+        sample = self.sample
+        if sample and sample.column != model.target.name and sample.column in model.by_name:
+            return sample.column
+        root_column = max(
+            0, model.tree.column[0]
+        )  # A root that is a leaf tests none, so the first stands in.
+        return model.features[root_column].name
+
+    @property
     def is_settled(self) -> bool:
         """Whether no change is waiting to be trained."""
         return not self._pending
@@ -250,6 +262,7 @@ class Workspace:
         """Adopt the outcome of training, under the lock. `result` is None if every change was refused."""
         earlier = self._run
         earlier_table = self.state.history.current.table
+        was_test_hidden = self.state.table.hides_test
         self.state = self.state.with_history(outcome.history, outcome.tables)
         self._run = result or earlier
         self.notices = outcome.notices
@@ -260,6 +273,10 @@ class Workspace:
         self.asks_for_target = outcome.asks_for_target
         if outcome.history.current.table == earlier_table:
             self.previous = Pin.of("", earlier) if earlier else None
+            if earlier_table in outcome.tables:
+                self._pins = pins
+                if was_test_hidden != self.state.table.hides_test:  # The change would give the scores away.
+                    self.previous = None
             if earlier and not self.state.table.hides_test and _are_rivals(earlier, result):
                 self.state = self.state.with_table_state(
                     replace(self.state.table, has_compared_test_scores=True)

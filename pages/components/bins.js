@@ -80,7 +80,7 @@ class BinEditor extends Component {
   onPress(press) {
     if (press.button !== PRIMARY_BUTTON) return;
     const index = this.edgeIndexOf(press.target);
-    const xOf = (event) => event.clientX - this.svg.getBoundingClientRect().left;
+    const xOf = (event) => (event.clientX - this.svg.getBoundingClientRect().left) / zoomOf(this.root);
     if (index === undefined) {
       const add = () => this.addEdge(this.axis.roundValueAt(xOf(press)));
       if (press.target.matches(".plot")) followDrag(press, { move() {}, click: add });

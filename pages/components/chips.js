@@ -154,8 +154,8 @@ class GroupEditor extends Component {
         target?.classList.add("over");
         this.showOutcome(target ? this.valuesAfter(labels, target.move) : this.data.values);
         const { left, top } = this.root.getBoundingClientRect();
-        ghost.style.left = `${event.clientX - left + GHOST_OFFSET}px`;
-        ghost.style.top = `${event.clientY - top + GHOST_OFFSET}px`;
+        ghost.style.left = `${(event.clientX - left) / zoomOf(this.root) + GHOST_OFFSET}px`;
+        ghost.style.top = `${(event.clientY - top) / zoomOf(this.root) + GHOST_OFFSET}px`;
         this.root.append(ghost);
         this.scrollNearEdges(event);
       },

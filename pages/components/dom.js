@@ -79,3 +79,13 @@ function followDrag(press, { move, drop, click, cancel }) {
     cancel?.();
   });
 }
+
+// Put the whole page into full screen. Where the browser refuses, as in some frames, the page stays in its window.
+function fillTheScreen() {
+  document.documentElement.requestFullscreen?.().catch(() => {});
+}
+
+// How many of the screen's pixels one of an element's own takes. Present enlarges the whole page.
+function zoomOf(element) {
+  return element.currentCSSZoom ?? 1;
+}

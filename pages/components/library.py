@@ -12,7 +12,7 @@ import streamlit as st
 
 from gainly.core.render.tree.plain_svg import STYLE
 
-_COMPONENTS = ("tree", "bins", "chips", "order", "matrix", "map", "segments")
+_COMPONENTS = ("tree", "bins", "chips", "order", "matrix", "map", "segments", "presenter")
 # All scripts are joined into one module, without imports. So whatever these define is in scope everywhere,
 # and a script must come after those whose classes it extends.
 _SHARED_SCRIPTS = (

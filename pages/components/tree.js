@@ -8,12 +8,12 @@ const WHEEL_DELTA_PER_ZOOM = 200; // This much zooms by a factor of e.
 const PHONE_PIXELS = 640; // A narrower window counts as a phone.
 const PRESENTING_SCALE = 1.5; // In full screen the tree is at least this much larger,
 const PRESENTING_WIDTH = 1600; // and proportionally more on a screen that is wider than this.
+const ALONE_SCALE = 1.2; // for a tree that is presented with nothing beside it, on top of the page's zoom
 const SPARE_ROOM = 40; // Fewer pixels than this are not worth laying the tree out again.
 const RESIZE_PAUSE_MS = 120;
 
 const PAN_DIRECTIONS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const KEY_COMMANDS = { "+": "in", "=": "in", "-": "out", 0: "fit", Escape: "whole" };
-const CLICKER_COMMANDS = { PageDown: "next", ArrowRight: "next", PageUp: "previous", ArrowLeft: "previous" };
 
 class TreeViewer extends Component {
   constructor(root) {
@@ -24,7 +24,6 @@ class TreeViewer extends Component {
     this.stage.onpointerdown = (event) => this.onPress(event);
     this.stage.onkeydown = (event) => this.onKey(event);
     this.stage.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
-    this.root.addEventListener("keydown", (event) => this.onClickerKey(event), true);
     this.find(".bar").onclick = (event) => this.runCommand(event.target.dataset.do);
     this.setUpViewMenu();
   }
@@ -60,7 +59,7 @@ class TreeViewer extends Component {
     return layout === "outline" || (layout === "auto" && innerWidth < PHONE_PIXELS);
   }
 
-  get isPresenting() {
+  get isFullScreen() {
     return this.root.matches(":fullscreen");
   }
 
@@ -68,8 +67,10 @@ class TreeViewer extends Component {
   adaptToSize() {
     if (!this.data) return;
     this.root.classList.toggle("as-outline", this.isOutline);
-    this.find("[data-do=present]").textContent = this.isPresenting ? this.words.leave : this.words.present;
-    this.viewport.leastScale = this.isPresenting ? PRESENTING_SCALE * Math.max(1, innerWidth / PRESENTING_WIDTH) : 1;
+    this.find("[data-do=present]").textContent = this.isFullScreen ? this.words.leave : this.words.present;
+    const fullScreenScale = PRESENTING_SCALE * Math.max(1, innerWidth / PRESENTING_WIDTH);
+    const scaleInPage = this.data.page.isAlone ? ALONE_SCALE : 1;
+    this.viewport.leastScale = this.isFullScreen ? fullScreenScale : scaleInPage;
     this.viewport.updateViewBox();
     clearTimeout(this.resizeTimer);
     this.resizeTimer = setTimeout(() => this.reportRoom(), RESIZE_PAUSE_MS);
@@ -97,7 +98,6 @@ class TreeViewer extends Component {
     if (isRedrawn) this.draw();
     this.drawLegend();
     this.find(".key .hint").textContent = this.words.note ?? "";
-    this.find(".title").textContent = this.words.title ?? "";
     this.updateControls();
     this.adaptToSize();
   }
@@ -119,7 +119,8 @@ class TreeViewer extends Component {
   updateControls() {
     const { data } = this;
     const rootId = this.find(".card").dataset.id;
-    for (const button of this.root.querySelectorAll(".stepping")) button.hidden = !data.hasSteps;
+    this.find("[data-do=present]").hidden = data.page.isPresenting;
+    this.find("details").hidden = data.page.hidesControls;
     this.find("[data-do=whole]").hidden = !data.focused;
     this.find("[data-do=focus]").hidden = !this.selected || this.selected === rootId;
     this.find("[name=by_rate]").parentElement.hidden = !data.hasClasses;
@@ -166,6 +167,11 @@ class TreeViewer extends Component {
     else if (card.querySelector(".handle")) this.report({ kind: card.matches(".folded") ? "unfold" : "fold", id });
   }
 
+  // How far the pointer moved between two events, across and down, in the stage's own pixels.
+  movement(from, to) {
+    return [to.clientX - from.clientX, to.clientY - from.clientY].map((pixels) => pixels / zoomOf(this.stage));
+  }
+
   // A drag pans the drawing, and a click activates the card under it.
   onPress(press) {
     if (press.button !== PRIMARY_BUTTON) return;
@@ -178,7 +184,7 @@ class TreeViewer extends Component {
     let last = press;
     followDrag(press, {
       move: (event) => {
-        if (!this.isOutline) this.viewport.pan(event.clientX - last.clientX, event.clientY - last.clientY);
+        if (!this.isOutline) this.viewport.pan(...this.movement(last, event));
         last = event;
       },
       click: () => this.activateCard(id, isHandle),
@@ -191,7 +197,8 @@ class TreeViewer extends Component {
     let last = press;
     followDrag(press, {
       move: (event) => {
-        const pixels = axis === "x" ? event.clientX - last.clientX : event.clientY - last.clientY;
+        const [across, down] = this.movement(last, event);
+        const pixels = axis === "x" ? across : down;
         this.viewport.scroll(axis, pixels / this.viewport.shareInSight(axis));
         last = event;
       },
@@ -230,15 +237,6 @@ class TreeViewer extends Component {
     return targets[key] ?? item;
   }
 
-  // In full screen, step through the tree's growth with a presenter's clicker. It sends the page keys, or the arrows.
-  onClickerKey(event) {
-    const command = CLICKER_COMMANDS[event.key];
-    if (!command || event.shiftKey || !this.data.hasSteps || !this.isPresenting) return;
-    event.preventDefault();
-    event.stopPropagation();
-    this.runCommand(command);
-  }
-
   onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const direction = PAN_DIRECTIONS[event.key];
@@ -264,9 +262,13 @@ class TreeViewer extends Component {
     event.preventDefault();
   }
 
+  // A page's main tree is presented with the page. Any other tree fills the screen by itself.
   togglePresenting() {
     this.viewport.fit("readable");
-    if (document.fullscreenElement) document.exitFullscreen();
+    if (this.data.page.isMainTree) {
+      fillTheScreen();
+      this.report({ kind: "present" });
+    } else if (document.fullscreenElement) document.exitFullscreen();
     else this.root.requestFullscreen?.();
   }
 
@@ -281,8 +283,6 @@ class TreeViewer extends Component {
       fit: () => this.viewport.fit("whole"),
       present: () => this.togglePresenting(),
       focus: () => this.report({ kind: "focus", id: this.selected }),
-      next: () => this.report({ kind: "step", by: 1 }),
-      previous: () => this.report({ kind: "step", by: -1 }),
       whole: () => this.report({ kind: "whole" }),
     };
     commands[name]();

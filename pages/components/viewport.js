@@ -138,8 +138,8 @@ class Viewport {
     if (!card?.width) return;
     const stage = this.stage.getBoundingClientRect();
     const shiftNeeded = (start, end) => Math.max(0, stage[start] - card[start]) + Math.min(0, stage[end] - card[end]);
-    const dx = shiftNeeded("left", "right");
-    const dy = shiftNeeded("top", "bottom");
+    const dx = shiftNeeded("left", "right") / zoomOf(this.stage);
+    const dy = shiftNeeded("top", "bottom") / zoomOf(this.stage);
     if (dx || dy) this.pan(dx + SIGHT_MARGIN * Math.sign(dx), dy + SIGHT_MARGIN * Math.sign(dy));
   }
 }

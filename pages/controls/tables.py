@@ -10,7 +10,7 @@ import streamlit as st
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render.palette import colours_of
-from gainly.core.render.plotting import Chart
+from gainly.core.render.plotting import Chart, with_larger_text
 from gainly.core.render.tables import HEADINGS, as_shown, in_words, number_formats
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.server.visit import visit
@@ -127,4 +127,6 @@ def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
 def chart(figure: Chart, key: str, **options: Any) -> None:
     """Show a Plotly chart whose only tool saves it as a picture."""
     buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
+    if visit().is_presenting:
+        figure = with_larger_text(figure, visit().presenting_zoom)
     st.plotly_chart(figure, key=key, config=buttons, **options)

@@ -24,7 +24,7 @@ from gainly.pages.controls.text import caption, escaped, notice, showing_errors
 from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
 from gainly.pages.frame.picture import picture_options, show_picture_settings
 from gainly.pages.frame.reporting import offer_appendix, offer_web_report, offer_word_report
-from gainly.pages.frame.sharing import share_with_a_class
+from gainly.pages.frame.sharing import offer_sharing
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import (
     ICON,
@@ -185,6 +185,4 @@ def export_menu(opened: FittedModel | None = None) -> None:
             if dropped := dropped_names_note(fit.model):
                 notice(dropped)
         _offer_downloads(fit.model, fit)
-        if sharing := disclosure("for a class", msg("For a class: a link, or a step of a lesson")):
-            with sharing:
-                share_with_a_class()
+        offer_sharing(inside="export")

@@ -5,11 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.i18n.messages import msg
-from gainly.core.teaching.lessons import Words
-from gainly.core.workbench.lessons import end_lesson, open_step, place_in_lesson, step_under_way
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.teaching.lessons import LessonStep, Words
+from gainly.core.workbench.classroom.lessons import end_lesson, open_step, place_in_lesson, step_under_way
 from gainly.pages.controls.text import escaped
 from gainly.pages.controls.widgets import action
+from gainly.pages.frame.presenting import presenter
 from gainly.pages.server.session import workspace
 
 
@@ -22,28 +23,51 @@ def _safe_markdown(words: Words) -> str:
     return re.sub(r":(?=[\w-]+(\[|:|/\w))", ":\u2060", without_pictures)
 
 
-def show_lesson() -> None:
+def _words_and_question(step: LessonStep) -> str:
+    return "\n\n".join(_safe_markdown(words) for words in (step.text, step.question) if str(words))
+
+
+def lesson_heading() -> Message | None:
+    """Name the lesson under way and its step. Outside a lesson, give None."""
+    place = place_in_lesson(workspace())
+    under_way = step_under_way(workspace())
+    if not (place and under_way):
+        return None
+    _, number = place
+    lesson, _ = under_way
+    return msg(
+        "{title}, step {number} of {count}.",
+        title=str(lesson.title),
+        number=number + 1,
+        count=len(lesson.steps),
+    )
+
+
+def present_lesson() -> None:
+    """If a lesson is under way, show its step's words and question, and the answer once it is asked for."""
+    if (under_way := step_under_way(workspace())) is None:
+        return
+    _, step = under_way
+    with st.container(key="presented-lesson"):
+        st.markdown(_words_and_question(step))
+        if workspace().pages.shows_answer and str(step.answer):
+            st.container(key="lesson-answer").markdown(_safe_markdown(step.answer))
+
+
+def show_lesson(page: str) -> None:
     """If a lesson is under way, show its step with the buttons that lead back and on."""
     current = workspace()
     place = place_in_lesson(current)
-    if not place:
-        return
-    lesson_and_step = step_under_way(current)
-    if not lesson_and_step:
+    under_way = step_under_way(current)
+    if not (place and under_way):
         return
     key, number = place
-    lesson, step = lesson_and_step
+    lesson, step = under_way
     with st.container(key="lesson", border=True, horizontal=True, vertical_alignment="center"):
-        heading = msg(
-            "{title}, step {number} of {count}.",
-            title=str(lesson.title),
-            number=number + 1,
-            count=len(lesson.steps),
-        )
-        question = f"\n\n{_safe_markdown(step.question)}" if str(step.question) else ""
-        st.markdown(f"{escaped(heading)} {_safe_markdown(step.text)}{question}")
+        st.markdown(f"{escaped(lesson_heading() or '')} {_words_and_question(step)}")
         if str(step.answer):
             st.popover(escaped(msg("Answer"))).markdown(_safe_markdown(step.answer))
+        presenter(page)
         action("lesson back", msg("Back"), partial(open_step, current, key, number - 1), disabled=number == 0)
         if number + 1 < len(lesson.steps):
             action("lesson next", msg("Next"), partial(open_step, current, key, number + 1), type="primary")

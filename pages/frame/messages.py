@@ -191,10 +191,18 @@ def _say_if_test_is_hidden(result: Run) -> None:
             action("show test", msg("Show them"), reveal, type="tertiary")
 
 
-def table_messages() -> None:
+def presented_messages() -> None:
+    """Show the few messages that an audience needs, to know which rows and whose tree they see."""
+    result = workspace().run
+    _show_filter(result)
+    _show_hand_edits(result)
+    _show_hand_choices(result)
+
+
+def table_messages(page: str) -> None:
     """Show everything that stands between the scores and a page about the open table."""
     current = workspace()
-    show_lesson()
+    show_lesson(page)
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gainly.core.i18n.messages import msg
-from gainly.core.workbench.lessons import hides_test
-from gainly.core.workbench.shown_tree import ShownTree
+from gainly.core.i18n.messages import as_is, msg
+from gainly.core.workbench.classroom.lessons import hides_test
+from gainly.core.workbench.growth import scored_so_far
+from gainly.core.workbench.shown_tree import OpenedModel, ShownTree
 from gainly.pages.components.library import load_components
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
 from gainly.pages.controls.text import caption, say, showing_errors
@@ -19,8 +20,11 @@ from gainly.pages.frame.address import follow_back_or_forward, update_address
 from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.header import OPENING, model_header, table_header
 from gainly.pages.frame.language_switch import language_button
-from gainly.pages.frame.messages import model_messages, table_messages
+from gainly.pages.frame.lesson import lesson_heading, present_lesson
+from gainly.pages.frame.messages import model_messages, presented_messages, table_messages
+from gainly.pages.frame.presenting import presented_arrangement, presenter, presenting_style
 from gainly.pages.frame.scores import show_scores
+from gainly.pages.frame.sharing import sharing_dialog
 from gainly.pages.frame.sidebar import sidebar
 from gainly.pages.server.language import language_parameter, send_language_to_browser, use_visitors_language
 from gainly.pages.server.session import apply_pending, precompute_next_sizes, save, workspace
@@ -29,11 +33,11 @@ from gainly.pages.server.visit import visit
 _FILES = files(__package__)
 _STYLE = "".join(
     _FILES.joinpath(name).read_text("utf-8").replace("\n", " ")  # Streamlit processes each line at every run.
-    for name in ("streamlit_internals.css", "frame.css", "panels.css")
+    for name in ("streamlit_internals/page.css", "frame.css", "panels.css")
 )
 _SCRIPT = "".join(
     _FILES.joinpath(name).read_text("utf-8")
-    for name in ("navigation.js", "double_clicks.js", "streamlit_internals.js")
+    for name in ("navigation.js", "double_clicks.js", "streamlit_internals/page.js")
 )
 _LOGO = _FILES.joinpath("logo.svg").read_text("utf-8")
 _HOME = "explore"
@@ -62,6 +66,7 @@ def _begin_page(page: str) -> None:
     with st.container(key="unseen"):
         send_language_to_browser()
         load_components()
+        st.html(f"<style>/* Present */{presenting_style()}</style>")
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.container(key="working"):
         if "workspace" in st.session_state:
@@ -76,6 +81,7 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
 
     `address` gives the parameters that the page wants in the browser's address.
     """
+    visit().is_presenting = False
     _begin_page(page)
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
@@ -88,6 +94,38 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
             yield header
         with messages:
             update_address(address())
+        sharing_dialog()
+
+
+def _show_header(page: str, opened: OpenedModel | None) -> None:
+    if visit().is_presenting:
+        with st.container(key="presenting-title", width="stretch"):
+            say(lesson_heading() or as_is(""))
+        presenter(page)
+    elif opened:
+        model_header(opened)
+    else:
+        table_header()
+
+
+def _show_messages(page: str, opened: OpenedModel | None) -> None:
+    show_refusal(OPENING)
+    if opened:
+        model_messages(opened)
+    elif visit().is_presenting:
+        presented_messages()
+    else:
+        table_messages(page)
+
+
+def _show_sidebar(opened: OpenedModel | None, viewed: ShownTree) -> None:
+    if opened:
+        caption(msg("A saved model has no settings to change. Close it to return to your table."))
+    else:
+        with st.container(key="sidebar-score"):  # On a phone, the sidebar covers the scores.
+            say(viewed.summary)
+        sidebar(workspace().run)
+    language_button()
 
 
 @contextmanager
@@ -104,31 +142,25 @@ def frame(page: str) -> Iterator[ShownTree]:
     if hides_test(current):
         without_test = {key: scored for key, scored in viewed.scores.items() if key != "test"}
         viewed = replace(viewed, scores=without_test)
+    is_half_grown = page == "tree" and current.pages.steps.is_on and not opened
+    scored = scored_so_far(current, viewed) if is_half_grown else viewed
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
-            if opened:
-                model_header(opened)
-            else:
-                table_header()
+            _show_header(page, opened)
+        if visit().is_presenting:
+            with st.container():
+                present_lesson()
         with st.container(key="strip", horizontal=True, vertical_alignment="center"):
-            show_scores(viewed, page == _HOME)
+            show_scores(scored, page == _HOME and not visit().is_presenting)
         with st.container(key="messages"):
-            show_refusal(OPENING)
-            if opened:
-                model_messages(opened)
-            else:
-                table_messages()
+            _show_messages(page, opened)
             update_address()
-        with st.sidebar:
-            if opened:
-                caption(msg("A saved model has no settings to change. Close it to return to your table."))
-            else:
-                with st.container(key="sidebar-score"):  # On a phone, the sidebar covers the scores.
-                    say(viewed.summary)
-                sidebar(current.run)
-            language_button()
+        if not visit().hides_controls:
+            with st.sidebar:
+                _show_sidebar(opened, scored)
         with showing_errors():
             yield viewed
+        sharing_dialog()
     save()
     precompute_next_sizes()
 
@@ -146,5 +178,5 @@ def panels(arrangement: Literal["explore", "tree", "editor"]) -> Panels:
 
     On a wide screen they fill the rest of the window. panels.css defines each `arrangement`.
     """
-    with st.container(key=f"panels-{arrangement}"):
+    with st.container(key=f"panels-{presented_arrangement(arrangement)}"):
         return Panels(*(st.container(key=f"{name}-panel") for name in Panels._fields))

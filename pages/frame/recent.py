@@ -130,6 +130,8 @@ def recent_work() -> None:
             )
         )
         ask = _confirmation_callback(_EVERYTHING)
-        is_empty = not (entries or stored.storage.practice)
+        is_empty = not (entries or stored.storage.has_documents)
         action("forget", msg("Forget my data"), ask, disabled=is_empty, icon=":material/delete:")
-        _confirm_deletion(stored, _EVERYTHING, msg("Delete all your stored tables, settings and practice?"))
+        _confirm_deletion(
+            stored, _EVERYTHING, msg("Delete all your stored tables, settings, practice and lesson?")
+        )

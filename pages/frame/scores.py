@@ -16,6 +16,7 @@ from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import percent, significant
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.text import escaped, say
+from gainly.pages.frame.overfitting import show_overfitting
 from gainly.pages.views.trust import show_trust_line
 
 _ACCURACIES = {
@@ -41,21 +42,36 @@ def _sign_of(change: float) -> str:
     return "+" if change > 0 else "-"
 
 
-def _show_share(label: Message, now: float, before: float | None, help: Message) -> None:
-    """Show a share as a percentage, with its change in percentage points."""
+def _is_judged(rows_key: str) -> bool:
+    """Whether a change in these rows' score is good or bad news. One on the training rows is neither."""
+    return rows_key != "training"
+
+
+def _show_share(
+    label: Message, now: float, before: float | None, help: Message, is_judged: bool = True
+) -> None:
+    """Show a share as a percentage, with its change in percentage points. `is_judged` colours the change."""
     points = 0.0 if before is None else 100 * (now - before)
     delta = None
     if abs(points) >= _LEAST_POINTS_SHOWN:
         decimals = 1 if abs(points) >= 0.1 else 2
         delta = f"{points:+.{decimals}f}"
-    _show_figure(label, "–" if math.isnan(now) else percent(now), delta, help)
+    _show_figure(
+        label,
+        "–" if math.isnan(now) else percent(now),
+        delta,
+        help,
+        delta_color="normal" if is_judged else "off",
+    )
 
 
-def _show_loss(label: Message, now: float, before: float | None, help: Message) -> None:
+def _show_loss(
+    label: Message, now: float, before: float | None, help: Message, is_judged: bool = True
+) -> None:
     """Show a figure that is better when lower, with its change if that shows in the written digits."""
     change = 0.0 if before is None or significant(before) == significant(now) else now - before
     delta = f"{_sign_of(change)}{significant(abs(change), 2)}" if change else None
-    _show_figure(label, significant(now), delta, help, delta_color="inverse")
+    _show_figure(label, significant(now), delta, help, delta_color="inverse" if is_judged else "off")
 
 
 def _needs_recall_and_precision(predictions: Predictions) -> bool:
@@ -63,7 +79,7 @@ def _needs_recall_and_precision(predictions: Predictions) -> bool:
     return bool(predictions.model.recipe.threshold) or diagnostics.rare_class(predictions) is not None
 
 
-def _show_recall_and_precision(now: Predictions, before: Scored | None) -> None:
+def _show_recall_and_precision(key: str, now: Predictions, before: Scored | None) -> None:
     """Show the recall and precision of the class of interest, with their changes."""
     label = diagnostics.class_of_interest(now.model)
     rates = diagnostics.rates(now, label)
@@ -74,11 +90,13 @@ def _show_recall_and_precision(now: Predictions, before: Scored | None) -> None:
         earlier_recall = earlier_rates.recall
         earlier_precision = earlier_rates.precision
     about = msg("The tree finds this share of the {label:q} rows among {rows}.", label=name, rows=now.source)
-    _show_share(msg("Recall of {label:q}", label=name), rates.recall, earlier_recall, about)
+    _show_share(msg("Recall of {label:q}", label=name), rates.recall, earlier_recall, about, _is_judged(key))
     about = msg(
         "Where it predicts {label:q} among {rows}, it is right this often.", label=name, rows=now.source
     )
-    _show_share(msg("Precision for {label:q}", label=name), rates.precision, earlier_precision, about)
+    _show_share(
+        msg("Precision for {label:q}", label=name), rates.precision, earlier_precision, about, _is_judged(key)
+    )
 
 
 def _show_chosen_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> None:
@@ -94,10 +112,12 @@ def _show_chosen_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scor
             if metric.write(before.score) != written and abs(change) > 0:
                 delta = f"{_sign_of(change)}{metric.write(abs(change))}"
         colour = "normal" if metric.sign > 0 else "inverse"
+        if not _is_judged(key):
+            colour = "off"
         _show_figure(label, written, delta, _score_help(scored), delta_color=colour)
     main_score = next(iter(scores.values()))
     if isinstance(main_score, Predictions) and main_score.model.recipe.threshold:
-        _show_recall_and_precision(main_score, next(iter(earlier.values()), None))
+        _show_recall_and_precision(next(iter(scores)), main_score, next(iter(earlier.values()), None))
 
 
 def _show_figures_of_a_rule(key: str, now: Scored, before: Scored | None) -> None:
@@ -125,6 +145,7 @@ def _show_figures_of_a_rule(key: str, now: Scored, before: Scored | None) -> Non
             figure.value,
             earlier and getattr(earlier, field).value,
             sentences(metric.meaning, interval),
+            _is_judged(key),
         )
 
 
@@ -155,19 +176,19 @@ def _show_scores(viewed: ShownTree) -> None:
         main_key = next(iter(scores))
         main_before = earlier.get(main_key)
         if _needs_recall_and_precision(main_score):
-            _show_recall_and_precision(main_score, main_before)
+            _show_recall_and_precision(main_key, main_score, main_before)
             scores = {main_key: main_score}  # There is no room left for the other accuracies.
         if main_score.cost is not None:
             about = msg("This is the sum of the costs on {rows}.", rows=main_score.source)
             earlier_cost = main_before.cost if isinstance(main_before, Predictions) else None
-            _show_loss(msg("Total cost"), main_score.cost, earlier_cost, about)
+            _show_loss(msg("Total cost"), main_score.cost, earlier_cost, about, _is_judged(main_key))
     for key, scored in scores.items():
         before = earlier.get(key)
         earlier_score = before.score if before and before.metric is scored.metric else None
         if isinstance(scored, Predictions):
-            _show_share(_ACCURACIES[key], scored.score, earlier_score, _score_help(scored))
+            _show_share(_ACCURACIES[key], scored.score, earlier_score, _score_help(scored), _is_judged(key))
         else:
-            _show_loss(_ERRORS[key], scored.score, earlier_score, _score_help(scored))
+            _show_loss(_ERRORS[key], scored.score, earlier_score, _score_help(scored), _is_judged(key))
     if isinstance(main_score, NumberPredictions) and not math.isnan(main_score.errors.r2):
         _show_figure(msg("R²"), f"{main_score.errors.r2:.3f}", None, _score_help(main_score))
 
@@ -190,8 +211,10 @@ def show_scores(viewed: ShownTree, with_trust_line: bool) -> None:
     """Draw the strip under the header: a sentence about the tree, its scores and its number of leaves."""
     with st.container(key="headline"):
         say(viewed.summary)
-        if with_trust_line and viewed.run and "test" in viewed.scores:
-            show_trust_line(viewed.run)
+        if viewed.run and "test" in viewed.scores:
+            overfits = show_overfitting(viewed.run)
+            if with_trust_line and not overfits:
+                show_trust_line(viewed.run)
     with st.container(key="scores", horizontal=True, width="content"):
         _show_scores(viewed)
         _show_leaf_count(viewed)

@@ -1,60 +1,107 @@
-"""Share what is on screen with a class: as a link, or as a step of a lesson."""
+"""The dialog For a class: a link to what is on screen, and the lesson that is built from such screens."""
 
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from gainly.core.i18n.messages import msg
-from gainly.core.teaching.lessons import PAGES, lesson_step_text
+from gainly.core.workbench.classroom.class_links import class_link, shareable_sample
+from gainly.core.workbench.opening.samples import Sample
 from gainly.core.workbench.saving.short_links import short_code
-from gainly.pages.controls.text import caption, escaped
-from gainly.pages.controls.widgets import action
+from gainly.pages.controls.text import caption, escaped, heading, say, showing_errors
+from gainly.pages.controls.widgets import action, close
+from gainly.pages.frame.lesson_builder import offer_to_add_a_step, show_draft
+from gainly.pages.server.language import language_parameter, use_visitors_language
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import visit
-from gainly.pages.views.downloads import download
 
 _QR_PIXELS = 260
+_MOST_SCANNED_CHARACTERS = 800  # A QR code of a longer address is too fine to scan from a slide.
 
 
-def show_link(parameters: dict[str, str]) -> None:
-    """Show the address of this page with these parameters, as text and as a QR code."""
+def _address(parameters: dict[str, str]) -> str:
+    return f"{st.context.url or ''}?{urlencode(parameters)}"
+
+
+def _show_qr_code(address: str) -> None:
     import segno
 
-    address = f"{st.context.url or ''}?{urlencode(parameters)}"
-    st.code(address, None, wrap_lines=True)
     inline_svg = segno.make_qr(address).svg_inline(border=4, light="#fff", omitsize=True, svgclass=None)
     standalone_svg = inline_svg.replace("<svg ", '<svg xmlns="http://www.w3.org/2000/svg" ')
     st.image(standalone_svg, width=_QR_PIXELS)
 
 
-def share_with_a_class() -> None:
-    """Show a link to the current state, and the controls that collect such states into a lesson file."""
-    current = workspace()
-    tab = visit()
-    parameters = st.query_params.to_dict()
-    sample = current.sample
-    if not sample or "sample" not in parameters:
+def show_link(parameters: dict[str, str]) -> None:
+    """Show the address of this page with these parameters, as text and as a QR code."""
+    st.code(_address(parameters), None, wrap_lines=True)
+    _show_qr_code(_address(parameters))
+
+
+def _show_class_link(sample: Sample) -> None:
+    """Show the link to what is on screen. One that is too long to type also gets a short code."""
+    parameters = class_link(workspace(), sample, visit().page or "") | language_parameter()
+    lasts = msg("This link and its QR code keep working, so they can go on a slide.")
+    if "view" not in parameters:
+        show_link(parameters)
+        caption(lasts)
+        return
+    address = _address(parameters)
+    short_address = _address({"join": short_code(parameters), **language_parameter()})
+    st.code(address, None)
+    if len(address) <= _MOST_SCANNED_CHARACTERS:
+        _show_qr_code(address)
+        caption(lasts)
+    else:
         caption(
             msg(
-                "A link can carry only a sample or a course's table. To share your own, serve it as a course."
+                "This link keeps working, but it is too long for a QR code. For one that lasts, add this as "
+                "a step, and put the lesson in your course."
             )
         )
-        return
-    show_link({"join": short_code(parameters)} if "state" in parameters else parameters)
+        _show_qr_code(short_address)
+    caption(msg("This short one works only until the server restarts:"))
+    st.code(short_address, None, wrap_lines=True)
 
-    def add_step() -> None:
-        steps = current.pages.steps
-        page = tab.page if tab.page in PAGES else PAGES[0]
-        words = st.session_state["step words"]
-        st.session_state["step words"] = ""
-        growth = steps.splits if steps.is_on else None
-        tab.lesson_steps.append(
-            lesson_step_text(sample.key, current.recipe, page or "", current.pages.choices, growth, words)
-        )
 
-    st.text_area(escaped(msg("What to tell the class at this step")), key="step words", height=80)
-    with st.container(horizontal=True):
-        action("add step", msg("Add this as a step"), add_step)
-        if lesson_text := "".join(tab.lesson_steps):
-            label = msg("Lesson, steps: {count}", count=len(tab.lesson_steps))
-            download(label, "steps.lesson", lambda: f"# {sample.title}\nformat: 1\n{lesson_text}")
+def _fill_the_dialog() -> None:
+    use_visitors_language()  # A dialog can rerun by itself, on a thread whose language is not set.
+    if not visit().is_sharing:  # Only a run of the whole page shuts the dialog, and shows a step.
+        st.rerun()
+    sample = shareable_sample(workspace())
+    link, lesson = st.columns([2, 3], gap="medium")
+    with link, showing_errors():
+        heading(msg("Send the class to this screen"))
+        if sample:
+            _show_class_link(sample)
+        else:
+            say(
+                msg(
+                    "A link can carry only a sample or a course's table. To share your own, serve it as a "
+                    "course."
+                )
+            )
+    with lesson:
+        heading(msg("Build a lesson"))
+        if sample:
+            offer_to_add_a_step(sample)
+        show_draft()
+
+
+def offer_sharing(inside: str) -> None:
+    """Draw the line that opens the dialog. `inside` is the key of the popover that holds it, which shuts."""
+
+    def open_dialog() -> None:
+        close(inside)
+        visit().is_sharing = True
+
+    label = msg("For a class: a link, or a step of a lesson")
+    action("for a class", label, open_dialog, icon=":material/school:", width="stretch")
+
+
+def sharing_dialog() -> None:
+    """Draw the dialog, if it has been opened."""
+    tab = visit()
+    if tab.is_sharing:
+        title = escaped(msg("For a class"))
+        dialog = st.dialog(title, width="large", on_dismiss=lambda: setattr(tab, "is_sharing", False))
+        dialog(_fill_the_dialog)()

@@ -31,6 +31,7 @@ from gainly.core.recipe.parameters import (
 )
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.values.numbers import shown
+from gainly.core.workbench.edits.discretising import numbers_without_bins
 from gainly.core.workbench.edits.table import TASKS, can_be_regressed, holds_many_numbers, with_task
 from gainly.core.workbench.edits.testing import (
     validated_by,
@@ -56,11 +57,13 @@ from gainly.pages.frame.testing import (
     share_slider,
 )
 from gainly.pages.server.session import workspace
+from gainly.pages.views.discretising import offer_to_discretise
 from gainly.pages.views.positive_class import choose_positive
 from gainly.pages.views.purpose import show_settings_of_the_purpose
 
 _MOST_ROWS_AS_PILLS = 60  # With more rows, the validation rows are chosen from a menu.
 _MOST_ROWS_OFFERED = 5_000  # as validation rows
+_TEXTBOOK_ALGORITHMS = {"id3": msg("Use ID3"), "c45-textbook": msg("Use C4.5")}
 Remarks = Mapping[str, Message]  # why a setting had no effect, by its key
 
 
@@ -171,6 +174,20 @@ def _parameters_in_sight(params: TreeParams, applicable: Collection[str]) -> lis
     return keys
 
 
+def _explain_algorithm(result: Run) -> None:
+    """Say what a student's lecture would not: what Compact is, and what ID3 does here with numbers."""
+    params = result.recipe.tree
+    if params.algorithm == "compact":
+        caption(msg("Compact is Gainly's own search for a small, accurate tree."))
+        if "id3" in choices_for("algorithm", params):
+            with st.container(key="textbook-algorithms", horizontal=True):
+                for key, label in _TEXTBOOK_ALGORITHMS.items():
+                    recipe_button(f"use {key}", label, partial(choosing_algorithm, params, key))
+    elif params.algorithm == "id3" and numbers_without_bins(result):
+        caption(msg("The textbook's ID3 needs numbers in bins. Here Gainly cuts them in two for it."))
+        offer_to_discretise("discretise for id3", result)
+
+
 def sidebar(result: Run) -> None:
     """Draw the settings that apply to the run's learner, and those of its test."""
     params = result.recipe.tree
@@ -190,6 +207,8 @@ def sidebar(result: Run) -> None:
         show_settings_of_the_purpose(result)
         for key in in_sight:
             _parameter_control(key, params, remarks)
+            if key == "algorithm":
+                _explain_algorithm(result)
             if key == "max_leaves" and result.model.tree.stopped_short:
                 recipe_button(
                     "all leaves", msg("Show the other splits"), partial(lifting_first_limits, params)

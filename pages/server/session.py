@@ -107,7 +107,7 @@ def start_afresh(notice: Message) -> None:
     """Replace the workspace with a new one, and show `notice` above the next page."""
     st.session_state["workspace"] = Workspace(_CACHE)
     workspace().notices = [notice]
-    for name in ("autosave", "practice"):
+    for name in ("autosave", "practice", "lesson draft"):
         st.session_state.pop(name, None)
     visit().has_model = False
 
@@ -116,7 +116,8 @@ def _workspace_from_address(progress: Progress) -> Workspace:
     """Open a new tab's workspace: the stored work that its address names, or else what its link holds."""
     parameters = st.query_params.to_dict()
     stored = autosave()
-    key = stored.key_for_address(parameters) if stored and "join" not in parameters else None
+    is_class_link = bool(parameters.keys() & {"join", "view"})
+    key = stored.key_for_address(parameters) if stored and not is_class_link else None
     is_stored_upload = key and "sample" not in parameters  # A link cannot hold its table.
     opened = workspace_for_link(_CACHE, {} if is_stored_upload else parameters, progress)
     if stored and key:

@@ -30,7 +30,7 @@ def _import_the_first_page() -> None:
     try:
         import_module("gainly.pages.sections.explore.linked")
         import_module("pyarrow").set_cpu_count(n_cores())  # By itself it counts the cores of the machine.
-        if course := import_module("gainly.core.workbench.course").served_course():
+        if course := import_module("gainly.core.workbench.classroom.course").served_course():
             for problem in course.problems:
                 logging.getLogger("gainly").warning("%s", problem)
         gc.freeze()

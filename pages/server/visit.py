@@ -60,9 +60,16 @@ class Visit:
     deletion_to_confirm: str | None = None  # the key of the stored work whose deletion waits for a yes
     # Each control's last value and, for a menu, the words in which it was shown.
     option_words: dict[str, tuple[object, str]] = field(default_factory=dict)
-    lesson_steps: list[str] = field(default_factory=list)  # the text of each step of a lesson being built
+    is_presenting: bool = False
+    presents_controls: bool = False  # The presenter has asked to see the controls too.
+    presenting_zoom: float = 1.0  # how much the browser enlarges the page in Present
+    is_sharing: bool = False  # The dialog For a class is open.
     is_teacher: bool = False  # The course's secret has been entered.
     told_unstored_at: History | None = None  # the history when the visitor was told that nothing is stored
+
+    @property
+    def hides_controls(self) -> bool:
+        return self.is_presenting and not self.presents_controls
 
     def note_route(self, route: str) -> None:
         """Note the page that a run is for.

@@ -11,7 +11,7 @@ from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import rows_counted_note
 from gainly.core.explain.working.node_figures import facts_at, facts_on_offer
 from gainly.core.i18n.languages import LANGUAGE
-from gainly.core.i18n.messages import Message, as_is, msg, sentences
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.palette import legend
@@ -21,7 +21,7 @@ from gainly.core.render.tree.layout import Layout
 from gainly.core.render.tree.marking import distribution_at, mark, mark_changes, mark_selection, mark_tests
 from gainly.core.render.tree.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.lazy import kept_with
-from gainly.core.workbench.lessons import move_in_lesson, step_under_way
+from gainly.core.workbench.classroom.lessons import place_in_lesson
 from gainly.core.workbench.page_state import Drawing, Folds
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.components.mount import Gesture, mount
@@ -52,8 +52,6 @@ _WORDS = {
     "focus": msg("Show only the selected branch"),
     "fit": msg("Zoom to fit"),
     "present": msg("Present"),
-    "previous": msg("Back"),
-    "next": msg("Next"),
     "leave": msg("Stop presenting"),
     "split_tests": msg("Mark the splits that hold on unseen rows"),
     "own_tests": msg("Show each split's test"),
@@ -87,9 +85,8 @@ class Look:
     marks: Marks | None = None
     show_pruned: bool = False
     shows_tests: bool = False  # Mark the splits that hold on unseen rows, whatever the View menu says.
-    title: Message | None = None  # It is shown while presenting.
     note: Message | None = None  # It stands under the drawing.
-    on_step: Callable[[int], object] | None = None  # It gets 1 or -1 from a presenter's keys.
+    is_main_tree: bool = False  # Its button Present presents the page, and not this tree alone.
 
 
 def marks_of_column(model: FittedModel, name: str) -> Marks:
@@ -247,8 +244,8 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
             case "view" if gesture["name"] in asdict(view):
                 setattr(view, gesture["name"], gesture["value"])
                 folds.clicks.clear()
-            case "step" if look.on_step:
-                look.on_step(1 if gesture["by"] > 0 else -1)
+            case "present":
+                visit().is_presenting = True
             case "whole":
                 folds.focus = ()
             case _:
@@ -264,13 +261,17 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         # The zoom is kept for as long as this stays the same.
         "scene": [current.state.history.current.table, model.target.name, cards[0].id, *astuple(view)],
         "selectable": look.on_select is not None,
-        "hasSteps": look.on_step is not None,
+        "page": {
+            "isMainTree": look.is_main_tree,
+            "isPresenting": visit().is_presenting,
+            "isAlone": visit().hides_controls and not place_in_lesson(current),
+            "hidesControls": visit().hides_controls,
+        },
         "focused": bool(cards[0].answer),
         "hasOwnTests": "test" in facts_on_offer(look.fit),
         "hasRows": look.fit is not None,
     }
     optional_words = {
-        "title": look.title,
         "marked": look.marks and look.marks.meaning,
         "note": sentences(rows_counted_note(look.fit) if look.fit else None, look.note),
     }
@@ -282,14 +283,10 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
 def usual_look(name: str, viewed: ShownTree, **overrides: Any) -> Look:
     """Make the default look of a tree view, with the rows behind the tree and what the last change did.
 
-    During a lesson, the title is the step's text, and a presenter's keys move through the lesson. `overrides`
-    sets any field of `Look`.
+    `overrides` sets any field of `Look`.
     """
     earlier = viewed.earlier.model if viewed.earlier else None
-    look = Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary)
-    if under_way := step_under_way(workspace()):
-        _, lesson_step = under_way
-        look = replace(look, title=as_is(str(lesson_step.text)), on_step=partial(move_in_lesson, workspace()))
+    look = Look(name, fit=viewed.fit, earlier=earlier, is_main_tree=True)
     return replace(look, **overrides)
 
 

@@ -23,7 +23,7 @@ from gainly.core.kernels.chaid.p_values import log_p_of_chi_square, log_p_of_f
 from gainly.core.learners.chaid.small_tables import smaller_sizes_advice
 from gainly.core.learners.chaid.suggesting import merged_groups
 from gainly.core.values.numbers import from_logarithm
-from gainly.core.workbench.lessons import step_setup
+from gainly.core.workbench.classroom.lessons import step_setup
 
 SMALL = {"algorithm": "chaid", "min_leaf": 25, "min_split": 50}
 

@@ -24,8 +24,8 @@ from gainly.core.teaching.exercises import (
 from gainly.core.teaching.hand_ins import hand_in, questions_of
 from gainly.core.teaching.lessons import lesson_step_text, parse_lesson
 from gainly.core.teaching.questions import answer_text
-from gainly.core.workbench.course import load_course
-from gainly.core.workbench.lessons import move_in_lesson, place_in_lesson
+from gainly.core.workbench.classroom.course import load_course
+from gainly.core.workbench.classroom.lessons import move_in_lesson, place_in_lesson
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.saving.links import link_parameters, steps_in_link, workspace_for_link
 

@@ -30,8 +30,8 @@ def text_of(folder, pattern):
 
 def test_streamlit_has_every_element_that_the_styles_name():
     scripts = text_of(Path(streamlit.__file__).parent, "static/static/js/*.js")
-    named = set(re.findall(r'data-testid="(\w+)"', text_of(ROOT, "pages/frame/streamlit_internals.css")))
-    named |= set(re.findall(r'"(st[A-Z]\w+)"', text_of(ROOT, "pages/frame/streamlit_internals.js")))
+    named = set(re.findall(r'data-testid="(\w+)"', text_of(ROOT, "pages/frame/streamlit_internals/*.css")))
+    named |= set(re.findall(r'"(st[A-Z]\w+)"', text_of(ROOT, "pages/frame/streamlit_internals/*.js")))
     assert (len(named) > 5, named - set(re.findall(r"\b(?:st[A-Z]\w+|InputInstructions)", scripts))) == (
         True,
         set(),

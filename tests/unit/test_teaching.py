@@ -13,8 +13,8 @@ from gainly.core.evaluation.run import run
 from gainly.core.support.cache import StageCache
 from gainly.core.teaching.exercises import DEPTHS, PRACTICE_ALGORITHMS, Exercise, generate_exercise
 from gainly.core.teaching.practice import Practice, judge_answer, practice_setup
-from gainly.core.workbench.course import all_lessons
-from gainly.core.workbench.lessons import step_setup
+from gainly.core.workbench.classroom.course import all_lessons
+from gainly.core.workbench.classroom.lessons import step_setup
 from gainly.core.workbench.opening.samples import SAMPLES
 
 CACHE = StageCache(10**8)

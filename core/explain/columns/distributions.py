@@ -152,10 +152,14 @@ def gains_at_root(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataF
     return cache.run(root_scores, fit.dataset, fit.recipe.tree.only("algorithm", "criterion"))
 
 
-def column_scores(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
-    """Each column's gain and, for two classes, its information value."""
+def column_scores(
+    fit: TrainingResult, cache: StageCache = NO_CACHE, with_information_value: bool = True
+) -> pd.DataFrame:
+    """Each column's gain and, if it is asked for and there are two classes, its information value."""
     scores = gains_at_root(fit, cache)[["gain"]]
-    return scores.join(cache.run(information_values, fit.dataset)) if len(fit.model.classes) == 2 else scores
+    if with_information_value and len(fit.model.classes) == 2:
+        return scores.join(cache.run(information_values, fit.dataset))
+    return scores
 
 
 def column_facts(table: Table) -> pd.DataFrame:

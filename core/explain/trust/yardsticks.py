@@ -12,6 +12,7 @@ from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardsti
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.intervals import interval, paired_t
 from gainly.core.evaluation.metrics import SPECIFICITY
+from gainly.core.evaluation.overfitting import overfitting
 from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, sentences
@@ -103,6 +104,8 @@ def _advice(result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache)
                 columns=trends,
                 score=without_trends.metric.write(without_trends.score),
             )
+    if overfitting(result):
+        return msg("This tree overfits, so more leaves would not help.")
     name = missed_column(result, yardsticks)
     if name is None:
         return msg("Try more leaves, or finer bins if you have made any.")

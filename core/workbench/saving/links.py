@@ -1,9 +1,6 @@
 """A sample's whole state as the parameters of an address."""
 
-import base64
-import json
 import re
-import zlib
 from collections.abc import Mapping
 
 from pydantic import Field
@@ -14,19 +11,19 @@ from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
-from gainly.core.support.documents import Part, parse_json, validated
+from gainly.core.support.documents import Part, validated
 from gainly.core.support.errors import GainlyError, error_message_of
 from gainly.core.support.progress import Progress, silently
+from gainly.core.workbench.classroom.class_links import open_linked_view
+from gainly.core.workbench.classroom.lessons import join_step, open_step, place_in_lesson, step_setup
 from gainly.core.workbench.handover import Handover
-from gainly.core.workbench.lessons import open_step, place_in_lesson
 from gainly.core.workbench.opening.samples import SAMPLES, Sample, sample_of
 from gainly.core.workbench.page_state import StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
+from gainly.core.workbench.saving.packing import INVALID_LINK, packed, unpacked
 from gainly.core.workbench.saving.short_links import parameters_of_code
 from gainly.core.workbench.state import GUESSED, History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Problem, Workspace
-
-_INVALID = msg("The link is not valid.")
 
 
 class LinkState(Part):
@@ -40,7 +37,7 @@ class LinkState(Part):
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
     pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
 
-    def ensure_run(self, sample: Sample) -> WorkspaceState:
+    def state_on(self, sample: Sample) -> WorkspaceState:
         def setup(recipe: Recipe, without_test: bool) -> Setup:
             return Setup(sample.setup.source, recipe, None if without_test else sample.setup.test)
 
@@ -52,21 +49,6 @@ class LinkState(Part):
             setup(self.recipe or sample.setup.recipe, self.without_test),
             TableState(pins, self.node, refits=self.refits, hides_test=self.hides_test),
         )
-
-
-def _unpacked(state: str) -> bytes:
-    """Decode the `state` parameter of a link: JSON, compressed by zlib, in base64 without its padding."""
-    limits.LINK_CHARACTERS.check(len(state))
-    unpacker = zlib.decompressobj()
-    damaged = GainlyError(msg("The link is cut off or damaged. Copy the whole address again."))
-    try:
-        content = unpacker.decompress(base64.urlsafe_b64decode(state + "=="), limits.RECIPE_BYTES.most + 1)
-    except (ValueError, zlib.error) as error:
-        raise damaged from error
-    limits.RECIPE_BYTES.check(len(content))
-    if not unpacker.eof:
-        raise damaged
-    return content
 
 
 def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
@@ -82,8 +64,8 @@ def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
         )
     document = {}
     if "state" in parameters:
-        document = parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES)
-    return validated(LinkState, document, _INVALID).ensure_run(SAMPLES[key])
+        document = unpacked(parameters["state"])
+    return validated(LinkState, document, INVALID_LINK).state_on(SAMPLES[key])
 
 
 def _is_bundled(setup: Setup) -> bool:
@@ -117,10 +99,7 @@ def link_parameters(state: WorkspaceState) -> dict[str, str]:
     document = {key: value for key, value in linked.as_dict().items() if value}
     if not document:
         return {"sample": sample.key}
-    packed = zlib.compress(json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode())
-    text = base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    limits.LINK_CHARACTERS.check(len(text))
-    return {"sample": sample.key, "state": text}
+    return {"sample": sample.key, "state": packed(document)}
 
 
 def _whole_number(parameters: Mapping[str, str], key: str) -> int | None:
@@ -129,13 +108,20 @@ def _whole_number(parameters: Mapping[str, str], key: str) -> int | None:
 
 
 def open_linked_steps(workspace: Workspace, parameters: Mapping[str, str]) -> Workspace:
-    """Go to the lesson's step and the number of splits in Step by step that an address names, if any."""
+    """Go to the lesson's step, the stage of Step by step and the view that an address names, if any."""
     if (splits := _whole_number(parameters, "growth")) is not None:
-        workspace.pages.steps = StepByStep(is_on=True, splits=splits)
-    if "lesson" in parameters:
-        with workspace.trying():
-            step = _whole_number(parameters, "step") or 1  # An address counts from 1.
-            open_step(workspace, parameters["lesson"], step - 1, is_joining="sample" in parameters)
+        workspace.pages.steps = StepByStep.after(splits)
+    if not parameters.keys() & {"lesson", "view"}:
+        return workspace
+    with workspace.trying():
+        base = workspace.run.setup
+        if "lesson" in parameters:
+            number = (_whole_number(parameters, "step") or 1) - 1  # An address counts from 1.
+            base = step_setup(parameters["lesson"], number)
+            go_to_step = join_step if "sample" in parameters else open_step
+            go_to_step(workspace, parameters["lesson"], number)
+        if "view" in parameters:
+            open_linked_view(workspace, parameters, base)
     return workspace
 
 
@@ -195,7 +181,7 @@ def workspace_for_link(
     if "join" in parameters:
         if long_link := parameters_of_code(parameters["join"]):
             return workspace_for_link(cache, long_link, progress)
-        problem = Problem(msg("This short link has expired. Ask for a new one."))
+        problem = Problem(msg("This short link has expired. Ask for the full link, which lasts."))
     if handover := Handover.named_by(parameters):
         return _notebook_workspace(cache, handover)
     if "sample" in parameters:
@@ -205,7 +191,8 @@ def workspace_for_link(
             problem = Problem(error_message_of(error))
     workspace = Workspace(cache)
     workspace.problem = problem
-    open_linked_steps(workspace, parameters)
+    if problem is None:
+        open_linked_steps(workspace, parameters)
     if "upload" in parameters:
         workspace.notices = [
             msg(

@@ -1,23 +1,29 @@
 """Pinned runs, side by side."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from gainly.core.evaluation.comparing import scoreboard, verdicts
+from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.explain.differences import differences
-from gainly.core.i18n.messages import leaves_phrase, msg
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.first_tree import choosing_algorithm
-from gainly.core.recipe.hand_choices import RELEASING_ALL
+from gainly.core.i18n.messages import as_is, msg
 from gainly.core.recipe.parameters import choices_for
 from gainly.core.render.tables import HEADINGS
-from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
+from gainly.core.workbench.pins import (
+    SIDES,
+    THIRD_SIDE,
+    pin_classic_algorithms,
+    pin_current,
+    return_to,
+    side_by_side,
+    unpin,
+)
 from gainly.core.workbench.saving.links import pins_left_out
 from gainly.pages.controls.tables import table
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import action, remembered_widget
+from gainly.pages.controls.widgets import action, choice_options, remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.tree import Look, tree_view
@@ -26,45 +32,31 @@ _ROOM = (520, 420)  # width and height in pixels, until the browser reports its 
 
 
 def _pin_current() -> None:
-    """Pin the current run under the typed name or a default one, and show it on the last side in use."""
-    current = workspace()
-    algorithm = ALGORITHMS[current.run.recipe.tree.algorithm].name
-    if current.run.model.tree.forced[0]:
-        algorithm = msg("By hand")
-    size = leaves_phrase(current.run.model.tree.n_leaves)
-    default_name = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
-    typed_name = current.pages.choice("pin name", "").strip()
-    name = pin(current, typed_name or default_name)
-    n_sides = min(len(current.pins), len(SIDES))
-    last_side = list(SIDES)[n_sides - 1]
-    current.pages.choices[last_side] = name
-    current.pages.choices.pop("pin name", None)
+    choices = workspace().pages.choices
+    pin_current(workspace(), workspace().pages.choice("pin name", "").strip())
+    choices.pop("pin name", None)
 
 
-def _pin_algorithms() -> None:
-    """Pin ID3, C4.5 and CART with the current settings but no choice by hand, and show them side by side."""
-    current = workspace()
-    params = current.run.recipe.tree
-    c45 = "c45-textbook" if params.algorithm == "c45-textbook" else "c45"
-    names = [
-        pin(current, str(ALGORITHMS[key].name), choosing_algorithm(params, key) | RELEASING_ALL)
-        for key in ("id3", c45, "cart")
-    ]
-    current.pages.choices.update(zip(SIDES, names, strict=True))
-
-
-def _show_side(key: str, default_name: str) -> None:
-    """Show one side of the comparison: a menu of the pins, and the chosen one's tree. `key` is in `SIDES`."""
-    current = workspace()
+def _choose_sides(sides: Mapping[str, Pin]) -> None:
+    """Show a menu of the pins for each side. The third is there only if it can have a run of its own."""
+    names = list(workspace().pins)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = remembered_widget(st.selectbox, key, SIDES[key], default_name, options=list(current.pins))
-        pinned = current.pins[name]
-        action(
-            f"restore {key}",
-            msg("Restore"),
-            partial(return_to, current, pinned),
-            help=msg("Make these the current settings."),
-        )
+        for key, label in SIDES.items():
+            if key == THIRD_SIDE and len(names) > 2:
+                options = choice_options({"": msg("None"), **{name: name for name in names}})
+                remembered_widget(st.selectbox, key, label, "", **options)
+            elif key in sides:
+                remembered_widget(st.selectbox, key, label, sides[key].name, options=names)
+
+
+def _show_side(key: str, pinned: Pin) -> None:
+    """Show one side of the comparison: a pin's name, its buttons and its tree. `key` is in `SIDES`."""
+    current = workspace()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width="stretch"):
+            say(as_is(pinned.name))
+        about = msg("Make these the current settings.")
+        action(f"restore {key}", msg("Restore"), partial(return_to, current, pinned), help=about)
         action(f"remove {key}", msg("Remove"), partial(unpin, current, pinned.name))
     tree_view(pinned.model, Look(key, _ROOM))
 
@@ -84,19 +76,27 @@ def show() -> None:
         )
         action("pin", msg("Pin the current run"), _pin_current, icon=":material/push_pin:", type="primary")
         if "id3" in choices_for("algorithm", workspace().run.recipe.tree):
-            about = msg("Pin all three, with the other settings as they are.")
-            action("pin algorithms", msg("ID3, C4.5 and CART"), _pin_algorithms, help=about)
+            about = msg(
+                "Pin each of the three without and with pruning. The other settings stay as they are."
+            )
+            action(
+                "pin algorithms",
+                msg("ID3, C4.5 and CART"),
+                partial(pin_classic_algorithms, workspace()),
+                help=about,
+            )
     if not pins:
         caption(msg("Pin a run, change something, and pin again to see the two side by side."))
         return
     current_recipe = workspace().run.recipe
     board = scoreboard(list(pins.values()), current_recipe)
     table(board)
-    summary = st.container()
     sides = side_by_side(workspace())
+    _choose_sides(sides)
+    summary = st.container()
     for (key, side), column in zip(sides.items(), st.columns(len(sides)), strict=True):
         with column:
-            _show_side(key, side.name)
+            _show_side(key, side)
     with summary:
         if unlinked := pins_left_out(workspace().state):
             caption(

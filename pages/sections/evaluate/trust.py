@@ -23,7 +23,7 @@ from gainly.core.explain.trust.yardsticks import about_yardsticks, scores_to_cha
 from gainly.core.i18n.messages import msg, plural, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render import trust_charts
-from gainly.core.workbench.lessons import place_in_lesson
+from gainly.core.workbench.classroom.lessons import place_in_lesson
 from gainly.core.workbench.opening.uploads import open_test
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import chart

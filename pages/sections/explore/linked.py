@@ -10,12 +10,13 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.lettering import text_width
+from gainly.core.workbench.classroom.lessons import place_in_lesson
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.lessons import place_in_lesson
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.text import escaped, showing_errors
 from gainly.pages.controls.widgets import disclosure, sections
 from gainly.pages.frame.page import panels
+from gainly.pages.frame.presenting import presented_arrangement
 from gainly.pages.sections.explore import map_panel
 from gainly.pages.sections.prepare import column
 from gainly.pages.sections.tree import node
@@ -125,7 +126,7 @@ def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None)
 
 def _marks_of_panel(viewed: ShownTree) -> Marks | None:
     """Mark the nodes that test the chosen column or, beside the costs, the leaves that those have flipped."""
-    if not viewed.run:
+    if not viewed.run or presented_arrangement("explore") != "explore":
         return None
     model = viewed.model
     if _open_panel(model) == "costs":

@@ -14,7 +14,7 @@ from gainly.core.teaching.exercises import Exercise, generate_exercise
 from gainly.core.teaching.hand_ins import NEEDS_A_NAME, Answer, hand_in, migrated_answers, questions_of
 from gainly.core.teaching.marking import typed_number
 from gainly.core.teaching.questions import Question
-from gainly.core.workbench.course import served_course
+from gainly.core.workbench.classroom.course import served_course
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, heading, notice, say
 from gainly.pages.controls.widgets import action, bound_widget, choice_options

@@ -3,8 +3,8 @@
 from functools import partial
 
 from gainly.core.i18n.messages import as_is, msg
-from gainly.core.workbench.course import all_lessons
-from gainly.core.workbench.lessons import open_step
+from gainly.core.workbench.classroom.course import all_lessons
+from gainly.core.workbench.classroom.lessons import open_step
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action
 from gainly.pages.server.session import workspace

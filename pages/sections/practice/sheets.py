@@ -14,7 +14,7 @@ from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import Exercise, different_exercises, generate_exercise
 from gainly.core.teaching.hand_ins import MARKS_HEADINGS, mark_hand_ins
-from gainly.core.workbench.course import SECRET_FILE, served_course
+from gainly.core.workbench.classroom.course import SECRET_FILE, served_course
 from gainly.pages.controls.tables import narrow_table, rows_table
 from gainly.pages.controls.text import caption, escaped, heading, say, warning
 from gainly.pages.controls.widgets import bound_widget, remembered_widget

@@ -31,27 +31,21 @@ from gainly.pages.controls.widgets import (
 )
 from gainly.pages.sections.prepare import bins, copy_rule, groups, labels, missing, order, trend
 from gainly.pages.server.session import with_latest_recipe, workspace
+from gainly.pages.views.discretising import offer_to_discretise
 
 CHOSEN = "column"  # the key in `PageState.choices` of the chosen column's name
+_EVIDENCE = "evidence"  # the key of the switch for information value and weight of evidence
 _VALUES_SHOWN = 1_000  # the most rows in the table of class shares
 
 
 def chosen_name(model: FittedModel) -> str:
-    """Give the name of the column that is chosen on every page, and remember it until the target changes.
-
-    At first it is the column that the sample suggests, or else the one that the root tests.
-    """
+    """Give the name of the column that is chosen on every page, and remember it until the target changes."""
     choices = workspace().pages.choices
-    sample = workspace().sample
     if choices.get("column is for") != model.target.name:
         choices.update({"column is for": model.target.name, CHOSEN: None})
-    candidates = [choices.get(CHOSEN)]
-    if sample and sample.column != model.target.name:
-        candidates.append(sample.column)
-    root_column = max(0, model.tree.column[0])  # A root that is a leaf tests none, so the first stands in.
-    default = model.features[root_column].name
-    name = next((name for name in candidates if name and name in model.by_name), default)
-    choices[CHOSEN] = name
+    name = workspace().pages.choice(CHOSEN, "")
+    if name not in model.by_name:
+        name = choices[CHOSEN] = workspace().usual_column
     return name
 
 
@@ -93,14 +87,9 @@ def _show_type_and_reset(editor: ColumnEditor) -> None:
             lambda new: with_latest_recipe(editor).with_keys(day_first=new),
             **choice_options(orders),
         )
-    about = msg("Forget this column's type, bins, groups and fill.")
-    recipe_button(
-        "reset",
-        msg("Reset"),
-        lambda: resetting(with_latest_recipe(editor)),
-        disabled=not can_be_reset(editor),
-        help=about,
-    )
+    if can_be_reset(editor):
+        about = msg("Forget this column's type, bins, groups and fill.")
+        recipe_button("reset", msg("Reset"), lambda: resetting(with_latest_recipe(editor)), help=about)
 
 
 def _show_gain(editor: ColumnEditor) -> None:
@@ -155,18 +144,25 @@ def _show_remarks(editor: ColumnEditor) -> None:
         caption(remark)
 
 
+def _shows_evidence() -> bool:
+    return workspace().pages.choice(_EVIDENCE, False)
+
+
 def _show_scores_of_all_columns(result: Run) -> None:
-    if expander := disclosure("every column", msg("Every column's gain and information value")):
-        with expander:
-            scores = column_scores(result.fit, workspace().cache)
-            table(scores.sort_values(scores.columns[-1], ascending=False).reset_index(names="column"))
-            caption(
-                msg(
-                    "They are on the {rows}; click a heading to sort. Information value needs two classes, "
-                    "and takes a number without bins by its deciles.",
-                    rows=result.fit.rows_phrase,
-                )
+    """Fold away each column's gain, and the switch for the figures of credit scoring."""
+    if not (expander := disclosure("every column", msg("Every column's gain"))):
+        return
+    with expander:
+        scores = column_scores(result.fit, workspace().cache, _shows_evidence())
+        table(scores.sort_values(scores.columns[-1], ascending=False).reset_index(names="column"))
+        caption(msg("They are on the {rows}. Click a heading to sort.", rows=result.fit.rows_phrase))
+        if len(result.model.classes) == 2:
+            about = msg(
+                "These are used in credit scoring. Each bin's table gets its weight of evidence. Information "
+                "value takes a number without bins by its deciles."
             )
+            label = msg("Also show information value and weight of evidence")
+            remembered_widget(st.toggle, _EVIDENCE, label, False, help=about)
 
 
 def _show_class_shares(editor: ColumnEditor) -> None:
@@ -175,7 +171,7 @@ def _show_class_shares(editor: ColumnEditor) -> None:
     feature = editor.feature
     if not feature.has_thresholds:
         counts = branch_counts(result.fit, result.table, feature)
-        positive = None if editor.is_target else result.model.positive
+        positive = result.model.positive if _shows_evidence() and not editor.is_target else None
         shares_table(counts_table(counts, feature, _VALUES_SHOWN, positive), result.model)
 
 
@@ -195,6 +191,9 @@ def _show_bins_or_groups(editor: ColumnEditor, is_compact: bool) -> None:
 def show_compact(editor: ColumnEditor) -> None:
     """Show the column's editor for Explore: its bins or groups, with the rest folded away."""
     _show_bins_or_groups(editor, is_compact=True)
+    with st.container():
+        if editor.kind.is_numeric and not editor.is_target:
+            offer_to_discretise("discretise", editor.result)
     if more := disclosure("more of the column", msg("Type, missing values and more")):
         with more:
             with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -215,6 +214,7 @@ def show_in_full(result: Run) -> None:
         _show_type_and_reset(editor)
     _show_bins_or_groups(editor, is_compact=False)
     with st.container():
+        offer_to_discretise("discretise", result)
         _show_class_shares(editor)
     with st.container():
         trend.show(editor)

@@ -73,41 +73,40 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
             with_latest_recipe(editor), class_counts, workspace().pages.choice("rare rows", rare_below)
         )
 
+    can_merge_rare = not editor.settled_spec.order
+    if editor.is_target and not can_merge_rare:
+        return
     with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            n_groups = remembered_widget(
-                st.number_input, "group count", msg("Number of groups"), 3, min_value=2, max_value=100
+        if not editor.is_target:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                n_groups = remembered_widget(
+                    st.number_input, "group count", msg("Number of groups"), 3, min_value=2, max_value=100
+                )
+                recipe_button("best groups", msg("Find the best"), find_best)
+            caption(
+                msg(
+                    "These groups replace the present ones. They have the highest gain for a number or two "
+                    "classes, and nearly the highest for more."
+                )
             )
-            recipe_button("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
-        caption(
-            msg(
-                "These groups replace the present ones. They have the highest gain for a "
-                "number or two classes, "
-                "and nearly the highest for more."
+            recipe_button("merge alike", msg("Merge the alike values"), merge_alike)
+            caption(
+                msg(
+                    "These groups also replace the present ones. As in CHAID, values are merged until the "
+                    "groups differ significantly, or two are left."
+                )
             )
-        )
-        recipe_button("merge alike", msg("Merge the alike values"), merge_alike, disabled=editor.is_target)
-        caption(
-            msg(
-                "These groups also replace the present ones. As in CHAID, values are merged until the "
-                "groups differ significantly, or two are left."
-            )
-        )
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            default_rare_below = max(2, int(class_counts.counts.sum()) // 100)  # 1% of the rows
-            rare_below = remembered_widget(
-                st.number_input,
-                "rare rows",
-                msg("Rare means fewer rows than"),
-                default_rare_below,
-                min_value=2,
-            )
-            recipe_button(
-                "merge rare",
-                msg("Merge the rare values"),
-                merge_rare,
-                disabled=bool(editor.settled_spec.order),
-            )
+        if can_merge_rare:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                default_rare_below = max(2, int(class_counts.counts.sum()) // 100)  # 1% of the rows
+                rare_below = remembered_widget(
+                    st.number_input,
+                    "rare rows",
+                    msg("Rare means fewer rows than"),
+                    default_rare_below,
+                    min_value=2,
+                )
+                recipe_button("merge rare", msg("Merge the rare values"), merge_rare)
 
 
 def _changes_for_gesture(editor: ColumnEditor, gesture: Gesture) -> Changes:

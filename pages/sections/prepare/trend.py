@@ -67,17 +67,17 @@ def show(editor: ColumnEditor) -> None:
         what=what,
     )
     can_keep = ALGORITHMS[editor.recipe.tree.algorithm].keeps_trends
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        recipe_widget(
-            st.segmented_control,
-            "trend",
-            msg("Trend of {what}", what=what),
-            editor.spec.trend or "",
-            lambda new: _changes_for_trend(editor, new),
-            required=True,
-            disabled=not can_keep,
-            help=about if can_keep else CANNOT_KEEP,
-            **choice_options(_TRENDS),
-        )
-        if not can_keep:
-            recipe_button("use cart", msg("Use CART to set a trend"), lambda: {("tree", "algorithm"): "cart"})
+    if not (can_keep or editor.spec.trend):
+        use_cart: Changes = {("tree", "algorithm"): "cart"}
+        recipe_button("use cart", msg("Use CART to set a trend"), use_cart.copy, type="tertiary")
+        return
+    recipe_widget(
+        st.segmented_control,
+        "trend",
+        msg("Trend of {what}", what=what),
+        editor.spec.trend or "",
+        lambda new: _changes_for_trend(editor, new),
+        required=True,
+        help=about if can_keep else CANNOT_KEEP,
+        **choice_options(_TRENDS),
+    )

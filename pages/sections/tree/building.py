@@ -4,8 +4,8 @@ from gainly.core.evaluation.rival import Rival, algorithms_tree
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.rival import beside_the_algorithm
 from gainly.core.i18n.messages import msg
+from gainly.core.workbench.classroom.lessons import hides_test
 from gainly.core.workbench.edits.splits import STARTING_FROM_THE_ROOT
-from gainly.core.workbench.lessons import hides_test
 from gainly.core.workbench.page_state import StepByStep
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action

@@ -21,6 +21,7 @@ from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.images import find_pixels
 from gainly.core.render.tree.cards import Card
+from gainly.core.workbench.classroom.lessons import hides_test
 from gainly.core.workbench.edits.splits import is_being_built, waits_for_a_split
 from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.text import caption, say, showing_errors
@@ -34,6 +35,7 @@ from gainly.pages.controls.widgets import (
 from gainly.pages.sections.tree import shaping
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
+from gainly.pages.server.visit import visit
 from gainly.pages.views.node_rows import show_rows
 from gainly.pages.views.one_segment import show_name_field, show_profile
 from gainly.pages.views.trust import known_stability
@@ -94,8 +96,8 @@ def _show_overruling_controls(working: NodeExplanation) -> None:
         else:
             release = msg("Release")
             make_leaf = partial(changes_to_force, fit, model, node, Forced())
-            is_leaf = bool(tree.stop[node])
-            recipe_button("make leaf", msg("Make it a leaf"), make_leaf, disabled=is_leaf, help=loss_warning)
+            if not tree.stop[node]:
+                recipe_button("make leaf", msg("Make it a leaf"), make_leaf, help=loss_warning)
         if choices_here:
             released = [*choices_here, *choices_below] if is_built else choices_here
             recipe_button(
@@ -139,7 +141,8 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     with st.container():  # The editor comes first, or a longer explanation would move it under the pointer.
         _show_overruling_controls(working)
     say(sentences(_node_location(model, node) if says_rule else None, model.contents(node), reason, verdict))
-    _show_evidence(model, node)
+    if not (visit().hides_controls or hides_test(workspace())):
+        _show_evidence(model, node)
     result = workspace().run
     leaf = result.model.node_at(model.path_to(node))  # The drawn tree may also hold the pruned branches.
     is_segment = bool(leaf and result.model.tree.stop[leaf])

@@ -1,6 +1,5 @@
 """What stands above the tree: forced choices that no longer apply, and its stages."""
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from gainly.core.i18n.messages import msg
 from gainly.core.learners.forcing import topmost
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.workbench.growth import model_so_far
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.text import escaped, showing_errors, warning
 from gainly.pages.controls.widgets import recipe_button, remembered_widget
@@ -60,5 +60,7 @@ def show(viewed: ShownTree) -> Stage:
         if not is_stepping:
             building.show_scores(viewed.run)
     with st.container():
-        model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches
+        if is_stepping:
+            steps.show()
+    model = model_so_far(workspace()) if is_stepping else fit.with_pruned_branches
     return Stage(model, show_pruned, is_stepping)

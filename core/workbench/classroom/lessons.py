@@ -1,24 +1,33 @@
 """Open a step of a lesson in a workspace. The history remembers it, so Undo takes the words back too."""
 
-from dataclasses import replace
+from collections.abc import Collection
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.lessons import Lesson, LessonStep
-from gainly.core.workbench.course import all_lessons
+from gainly.core.workbench.classroom.course import all_lessons
+from gainly.core.workbench.classroom.views import changed_setup, open_view, table_state_for
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.page_state import PageState, StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.state import History
+from gainly.core.workbench.state import History, TableState
 from gainly.core.workbench.workspace import Workspace
+
+
+def setup_of_step(step: LessonStep) -> Setup:
+    """The table and recipe that a step names."""
+    if step.table not in SAMPLES:
+        raise GainlyError(
+            msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(SAMPLES))
+        )
+    setup = SAMPLES[step.table].setup
+    return setup.with_recipe(step.recipe or setup.recipe)
 
 
 def step_setup(key: str, number: int) -> Setup:
     """The table and recipe of a lesson's step. Steps are numbered from 0."""
-    step = all_lessons()[key].steps[number]
-    setup = SAMPLES[step.table].setup
-    return replace(setup, recipe=step.recipe or setup.recipe)
+    return setup_of_step(_checked_step(key, number))
 
 
 def _checked_step(key: str, number: int) -> LessonStep:
@@ -30,33 +39,57 @@ def _checked_step(key: str, number: int) -> LessonStep:
     return lessons[key].steps[number]
 
 
-def open_step(workspace: Workspace, key: str, number: int = 0, is_joining: bool = False) -> None:
-    """Queue the opening of a lesson's step. Steps are numbered from 0.
+def show_step(
+    workspace: Workspace,
+    step: LessonStep,
+    place: tuple[str, int] | None = None,
+    other_pins: Collection[str] = (),
+) -> None:
+    """Queue a change that puts a step on screen. `place` is its lesson and number, if it is in a lesson.
 
-    Within a lesson the table stays, so the scores show what each step changed. `is_joining` is for a link
-    that holds a state of its own: the visitor keeps that state, and the page that the link names.
+    Within a lesson the table stays, so the scores show what each step changed. `other_pins` names the pins
+    of the lesson's other steps, which are taken away.
     """
-    step = _checked_step(key, number)
+    base = setup_of_step(step)
+    setup = changed_setup(base, step.view.changes)
     under_way = place_in_lesson(workspace)
+    starts_a_lesson = place is not None and (under_way is None or under_way[0] != place[0])
 
     def set_up_pages(pages: PageState) -> None:
-        pages.choices.update(step.view | {"column is for": step_setup(key, number).recipe.target})
-        if not is_joining:
-            pages.page_to_open = step.page
-            pages.steps = StepByStep(is_on=step.growth is not None, splits=step.growth or 0)
+        open_view(step.view, setup.recipe.target, pages)
+        pages.page_to_open = step.page
+        pages.steps = StepByStep.after(step.growth)
+        pages.shows_answer = False
 
     def apply(history: History, _: object) -> Outcome:
-        place = key, number
-        setup = step_setup(key, number)
         current = history.current.setup
-        is_same_lesson = under_way is not None and under_way[0] == key
-        if is_joining:
-            history = history.in_lesson(place, current, replaces=True)
-        elif is_same_lesson and current.source == setup.source:
-            history = history.in_lesson(place, current if step.keeps_settings else setup)
-        else:
+        if starts_a_lesson or current.source != setup.source:
             history = history.with_table(setup).in_lesson(place, setup, replaces=True)
-        return Outcome(history, set_up_pages=set_up_pages)
+            table = TableState()
+        else:
+            history = history.in_lesson(place, current if step.keeps_settings else setup)
+            table = workspace.state.tables.get(history.current.table, TableState())
+        table = table_state_for(step.view, base, table, replaced=other_pins)
+        return Outcome(history, tables={history.current.table: table}, set_up_pages=set_up_pages)
+
+    workspace.request(PendingChange(apply))
+
+
+def open_step(workspace: Workspace, key: str, number: int = 0) -> None:
+    """Queue the opening of a lesson's step. Steps are numbered from 0."""
+    step = _checked_step(key, number)
+    pins_of_the_lesson = {name for other in all_lessons()[key].steps for name in other.view.pins}
+    show_step(workspace, step, (key, number), pins_of_the_lesson)
+
+
+def join_step(workspace: Workspace, key: str, number: int) -> None:
+    """Queue the joining of a lesson's step, for an address that holds its own settings, node and page."""
+    step = _checked_step(key, number)
+
+    def apply(history: History, _: object) -> Outcome:
+        setup = history.current.setup
+        history = history.in_lesson((key, number), setup, replaces=True)
+        return Outcome(history, set_up_pages=lambda pages: open_view(step.view, setup.recipe.target, pages))
 
     workspace.request(PendingChange(apply))
 

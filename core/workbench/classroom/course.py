@@ -17,10 +17,13 @@ from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, recipe_document, recipe_from
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError, errors_naming_file
-from gainly.core.teaching.lessons import Lesson, error_on_line, parse_lesson
+from gainly.core.support.names import without_extensions
+from gainly.core.teaching.lessons import Lesson, LessonStep, error_on_line, parse_lesson
+from gainly.core.workbench.classroom.views import table_state_for
 from gainly.core.workbench.opening.carrying_over import fresh_recipe
 from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
 from gainly.core.workbench.saving.projects import parse_project
+from gainly.core.workbench.state import TableState
 
 SECRET_FILE = "secret.txt"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data")
@@ -46,8 +49,8 @@ class Course:
 
 
 def _sample_key(path: Path) -> str:
-    """A file's name up to its first dot. A table and its recipe share this key."""
-    return path.name.partition(".")[0]
+    """A file's name without its extensions, such as .csv.gz. A table and its recipe share this key."""
+    return without_extensions(path.name)
 
 
 def _check_recipe_fits(setup: Setup) -> None:
@@ -95,23 +98,33 @@ def _read_sample(path: Path, paths: list[Path]) -> Sample:
     )
 
 
+@contextmanager
+def _errors_naming_line(step: LessonStep, key: str) -> Iterator[None]:
+    """Put the line of a step's key before any error in the block, or the step's own line if it lacks one."""
+    try:
+        yield
+    except GainlyError as error:
+        raise error_on_line(step.key_lines.get(key, step.line), error.message) from error
+
+
 def _read_lesson(content: bytes, samples: dict[str, Sample]) -> Lesson:
     """Parse a teacher's lesson, and check that each step names one of the samples and a recipe that fits."""
     lesson = parse_lesson(decode(content, None)[0])
     for step in lesson.steps:
-        try:
+        with _errors_naming_line(step, "table"):
+            if not step.table:
+                raise GainlyError(msg("This step has no table. Add a line such as “table: weather”."))
             if step.table not in samples:
                 raise GainlyError(
-                    msg(
-                        "The link names the sample {key:q}. There are {keys:q}.",
-                        key=step.table,
-                        keys=list(samples),
-                    )
+                    msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(samples))
                 )
-            setup = samples[step.table].setup
-            _check_recipe_fits(replace(setup, recipe=step.recipe or setup.recipe))
-        except GainlyError as error:
-            raise error_on_line(step.line, error.message) from error
+        setup = samples[step.table].setup
+        setup = setup.with_recipe(step.recipe or setup.recipe)
+        with _errors_naming_line(step, "recipe"):
+            _check_recipe_fits(setup)
+        with _errors_naming_line(step, "view"):
+            for pinned in table_state_for(step.view, setup, TableState()).pins.values():
+                _check_recipe_fits(pinned)
     return lesson
 
 

@@ -1,0 +1,34 @@
+"""The line under the headline that names overfitting, with a remedy and a lesson."""
+
+import streamlit as st
+
+from gainly.core.evaluation.overfitting import overfitting, pruning_offer
+from gainly.core.evaluation.run import Run
+from gainly.core.explain.overfitting import about_overfitting
+from gainly.core.i18n.messages import msg
+from gainly.core.support.lazy import kept_with
+from gainly.core.workbench.classroom.lessons import place_in_lesson
+from gainly.pages.controls.text import escaped, say
+from gainly.pages.controls.widgets import recipe_button
+from gainly.pages.server.language import use_visitors_language
+from gainly.pages.server.session import workspace
+
+
+def show_overfitting(result: Run) -> bool:
+    """If the tree overfits, say so. Return whether it does. A lesson says such things in its own words."""
+    gap = (
+        None
+        if place_in_lesson(workspace())
+        else kept_with(result, "overfitting", lambda: overfitting(result))
+    )
+    if gap is None:
+        return False
+    with st.container(key="overfitting", horizontal=True, vertical_alignment="center"):
+        say(about_overfitting(result, gap))
+        if offer := pruning_offer(result):
+            label, changes = offer
+            recipe_button("prune overfitting", label, changes.copy)
+        # The lesson has its own table, so it opens in another tab.
+        address = f"{st.context.url or ''}?lesson=overfitting&lang={use_visitors_language()}"
+        st.link_button(escaped(msg("Lesson on overfitting")), address, type="tertiary")
+    return True
