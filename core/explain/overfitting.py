@@ -13,13 +13,8 @@ def about_overfitting(result: Run, gap: Overfitting) -> Message:
         "test": gap.metric.write(gap.test),
     }
     if result.setup.test is None and result.recipe.evaluate.deals_at_random:
-        return msg(
-            "This is overfitting: its {measure} is {training} on the rows it learned from, but {test} on new "
-            "ones.",
-            **figures,
-        )
+        return msg("It overfits: {measure} is {training} in training, but {test} on new rows.", **figures)
     return msg(
-        "Its {measure} is {training} on the training rows, but {test} on the test rows. That is overfitting, "
-        "unless those rows are of another kind.",
+        "It overfits, or the test rows differ: {measure} is {training} in training, but {test} on them.",
         **figures,
     )

@@ -8,7 +8,8 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.server.storage import PRACTICE, VisitorStorage
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.fingerprints import digest
-from gainly.core.teaching.exercises import Exercise
+from gainly.core.teaching.exercises import Exercise, Solved, drawn_tables, generate_exercise
+from gainly.core.teaching.ties import has_tie
 
 _FORMAT = 2
 _EXERCISES_KEPT = 50
@@ -56,6 +57,17 @@ class PracticeProgress:
             stored = self.storage.document(PRACTICE).get(key) if self.storage else None
             self._in_this_tab[key] = _parse_moves(stored)
         return self._in_this_tab[key]
+
+    def resumed(self, exercise: Exercise, secret: str | None = None) -> tuple[Solved, str]:
+        """Give a generated exercise's table, and the key of the moves on it.
+
+        Format 1 set the first table that was drawn, even with a tie. Whoever has begun on that one keeps it.
+        """
+        key = progress_key(exercise, None)
+        first_drawn = next(drawn_tables(exercise, secret))
+        if self.moves(key).moves or not has_tie(first_drawn.run, exercise.disagree):
+            return first_drawn, key
+        return generate_exercise(exercise, secret), f"{key} redrawn"
 
     def keep(self, key: str, moves: list[object]) -> None:
         """Record all the moves of one exercise. The storage drops the exercises changed longest ago."""

@@ -10,37 +10,46 @@ def goal_of(problem: Solved) -> Message:
     """Tell the student what an exercise asks for."""
     exercise = problem.exercise
     target = problem.run.recipe.target
-    if exercise.depth == 1:
-        goal = msg("Find the best first split for predicting {target:q}, and stop there.", target=target)
-    else:
-        goal = msg("Grow the whole tree that predicts {target:q}, and draw it.", target=target)
     if exercise.algorithm == "id3":
-        task = msg("At each node, give the entropy, and the gain of each column.")
+        figures = msg("the entropy, and the gain of each column")
     elif exercise.algorithm == "c45-textbook":
-        task = msg("At each node, give the entropy, and the gain ratio of each column.")
+        figures = msg("the entropy, and the gain ratio of each column")
     elif exercise.missing:
-        task = msg("At each node, give the Gini index, and its fall under each column's best two-way split.")
+        figures = msg("the Gini index, and its fall under each column's best two-way split")
     else:
-        task = msg(
-            "At each node, give the Gini index, and the weighted Gini index of each column's best two-way "
-            "split."
+        figures = msg("the Gini index, and the weighted Gini index of each column's best two-way split")
+    if exercise.depth == 1:
+        return msg(
+            "Find the best first split for predicting {target:q}, and stop there. At the root, give "
+            "{figures}.",
+            target=target,
+            figures=figures,
         )
-    return sentences(goal, task)
+    return msg(
+        "Grow the whole tree that predicts {target:q}, and draw it. At each node, give {figures}.",
+        target=target,
+        figures=figures,
+    )
 
 
 def _about_splits(exercise: Exercise) -> list[Message]:
     is_cart = exercise.algorithm == "cart"
-    conventions = []
-    if is_cart:
-        conventions.append(msg("A split divides a column's values into two subsets."))
-    else:
-        conventions.append(msg("A split has a branch for each value. Logarithms are to base 2."))
+    conventions = [
+        sentences(
+            msg("A split divides a column's values into two subsets.")
+            if is_cart
+            else msg("A split has a branch for each value."),
+            msg("Logarithms are to base 2.") if exercise.disagree or not is_cart else None,
+        )
+    ]
     if exercise.numbers:
         cut = msg(
             "A number is cut in two, midway between two neighbouring values at the node, and may be cut "
             "again further down. A value on a cut point goes with the lower ones."
         )
-        by_gain = msg("Its best cut point is the one with the highest gain, also under the gain ratio.")
+        by_gain = msg(
+            "For a gain ratio, choose the cut point by its gain, and then work out that cut's ratio."
+        )
         uses_gain_ratio = exercise.algorithm == "c45-textbook" or exercise.disagree
         conventions.append(sentences(cut, by_gain if uses_gain_ratio else None))
     return conventions
@@ -73,24 +82,28 @@ def _about_missing_values(exercise: Exercise) -> list[Message]:
     )
     conventions.append(
         msg(
-            "A split is allowed only if two of its branches each get at least one whole row, before the "
-            "rows with a ? in its column are shared out."
+            "A split does not count unless at least two of its branches each get rows that add up to 1 or "
+            "more, without the rows that have a ? in its column."
         )
     )
     return conventions
 
 
 def _about_leaves(exercise: Exercise) -> list[Message]:
-    leaf = msg(
-        "A node is a leaf if its rows have one class, or if no allowed split improves on it. A leaf "
-        "predicts its commonest class."
-    )
-    unseen = msg("If no branch of a split has a new row's value, that node's commonest class is predicted.")
+    if exercise.algorithm == "cart":
+        stopping = msg("A node is a leaf if no split lowers its Gini index.")
+        unseen = msg("If neither branch of a split has a new row's value, it takes the one with more rows.")
+    else:
+        stopping = msg("A node is a leaf if no split has a gain above 0.")
+        unseen = msg(
+            "If no branch of a split has a new row's value, that node's commonest class is predicted."
+        )
+    leaf = msg("Split even if the branches would predict alike. A leaf predicts its commonest class.")
     mixed = msg(
         "A new row with a ? is shared out in the same proportions. The class shares of the leaves that it "
         "reaches are averaged in those proportions, and the larger wins."
     )
-    return [sentences(leaf, unseen), *([mixed] if exercise.missing else [])]
+    return [sentences(stopping, leaf, unseen), *([mixed] if exercise.missing else [])]
 
 
 def conventions_of(exercise: Exercise) -> list[Message]:

@@ -2,7 +2,6 @@
 
 import hmac
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, NamedTuple, Self
 from urllib.parse import urlencode
@@ -19,12 +18,13 @@ from gainly.core.preparing.information import class_counts, information
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Seed, one_of
-from gainly.core.recipe.schema import Recipe, changed
+from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.documents import Part, validated
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress, silently
+from gainly.core.teaching.ties import first_split_by, has_tie
 
 PRACTICE_ALGORITHMS = ("id3", "c45-textbook", "cart")  # the algorithms that a student can follow by hand
 DEPTHS = (1, 2, 3)
@@ -198,8 +198,7 @@ def roots_by_both(result: Run) -> tuple[str, str]:
     """The columns that the gain and the gain ratio choose at the root, with a branch for each value."""
 
     def root_column(algorithm: str) -> str:
-        recipe = changed(result.recipe, {("tree",): {"algorithm": algorithm, "max_depth": 1}})
-        stump = run(replace(result.setup, recipe=recipe)).model.tree
+        stump = first_split_by(result, algorithm).model.tree
         return result.model.features[int(stump.column[0])].name
 
     return root_column("id3"), root_column("c45-textbook")
@@ -242,7 +241,7 @@ def _has_clear_split(result: Run, working: NodeExplanation, algorithm: str) -> b
 
 
 def _is_clean(result: Run, exercise: Exercise) -> bool:
-    """Whether a drawn table's tree suits the exercise, and leaves no doubt about any answer."""
+    """Whether a drawn table's tree suits the exercise, and its best splits have clear leads."""
     tree = result.model.tree
     leaf_counts = tree.statistics[tree.stop > 0]
     has_tied_leaf = np.any(leaf_counts[:, 0] == leaf_counts[:, -1])
@@ -266,10 +265,11 @@ class Solved(NamedTuple):
     run: Run
 
 
-def generate_exercise(exercise: Exercise, secret: str | None = None) -> Solved:
-    """Draw a table whose tree has the asked depth, no near ties, and no empty or evenly divided leaf.
+def drawn_tables(exercise: Exercise, secret: str | None = None) -> Iterator[Solved]:
+    """Draw tables whose tree has the asked depth, and no empty or evenly divided leaf.
 
-    Homework needs the course's `secret`, which is mixed into the seed.
+    Homework needs the course's `secret`, which is mixed into the seed. Answers in format 1 belong to the
+    first of these tables, so their sequence must never change.
     """
     random = np.random.RandomState(exercise.seed)
     if exercise.homework:
@@ -289,8 +289,13 @@ def generate_exercise(exercise: Exercise, secret: str | None = None) -> Solved:
             continue
         result = run(_setup(exercise, _table_text(exercise, cells, classes, random)))
         if _is_clean(result, exercise):
-            return Solved(exercise, result)
+            yield Solved(exercise, result)
     raise GainlyError(msg("This seed gave no table with a clean answer. Try another."))
+
+
+def generate_exercise(exercise: Exercise, secret: str | None = None) -> Solved:
+    """Give the first of an exercise's drawn tables that has no tie, and so just one solution."""
+    return next(made for made in drawn_tables(exercise, secret) if not has_tie(made.run, exercise.disagree))
 
 
 def different_exercises(

@@ -18,7 +18,7 @@ from gainly.core.reading.sheet import Source
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, errors_naming_file
-from gainly.core.teaching.exercises import Exercise, Solved, generate_exercise
+from gainly.core.teaching.exercises import Exercise, Solved, drawn_tables, generate_exercise
 from gainly.core.teaching.format_1 import migrated_answer
 from gainly.core.teaching.marking import judge_answer
 from gainly.core.teaching.questions import Question, sheet_questions
@@ -109,11 +109,13 @@ def _read_hand_in(file: Source) -> _HandIn:
     return validated(_HandIn, document, _NOT_A_HAND_IN)
 
 
-def _mark_file(file: Source, key_to: Callable[[Exercise], _AnswerKey]) -> dict[str, object]:
+def _mark_file(file: Source, key_to: Callable[[Exercise, bool], _AnswerKey]) -> dict[str, object]:
     """Mark one hand-in, and give its line in the table of marks."""
     handed_in = _read_hand_in(file)
     exercise = Exercise.in_link({"exercise": "", **handed_in.exercise})
-    key = key_to(exercise)
+    key = key_to(exercise, False)
+    if key.table != handed_in.table:  # It may have been begun when the first table was set, ties and all.
+        key = key_to(exercise, True)
     answers = handed_in.answers
     if handed_in.table != key.table or len(answers) != len(key.questions):
         raise GainlyError(
@@ -165,8 +167,8 @@ def mark_hand_ins(files: Sequence[Source], secret: str | None) -> tuple[pd.DataF
     """
 
     @cache
-    def key_to(exercise: Exercise) -> _AnswerKey:
-        made = generate_exercise(exercise, secret)
+    def key_to(exercise: Exercise, is_first_drawn: bool) -> _AnswerKey:
+        made = next(drawn_tables(exercise, secret)) if is_first_drawn else generate_exercise(exercise, secret)
         return _AnswerKey(_table_digest(made), questions_of(made))
 
     lines = []

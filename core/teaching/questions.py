@@ -25,6 +25,7 @@ from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Floats
 from gainly.core.support.tolerances import EPSILON, TIE
 from gainly.core.teaching.exercises import roots_by_both, workings
+from gainly.core.teaching.ties import largest_children, row_to_predict
 from gainly.core.values.numbers import score_text, spelled
 
 Mistake = tuple[float | str, Message]  # a wrong answer, and what probably led to it
@@ -217,7 +218,7 @@ def _cut_point_question(working: NodeExplanation, column: int, tree: Tree) -> Qu
     best = cuts["threshold"][gains >= gains.max() - EPSILON]
     hint = msg("Sort the rows by this column, and try the midpoint between each two neighbouring values.")
     if not cuts["allowed"].all():
-        hint = sentences(hint, msg("Each side must get at least one whole row."))
+        hint = sentences(hint, msg("Each side must get rows that add up to 1 or more."))
     text = msg("Where is the best cut point of {column:q}?", column=name)
     choices = {spelled(cut): as_is(spelled(cut)) for cut in cuts["threshold"]}
     return Question(text, tuple(map(spelled, best)), hint, tree, working, choices)
@@ -237,12 +238,12 @@ def _winner_question(working: NodeExplanation, columns: Sequence[int], tree: Tre
         if _asks_for_impurity_left(working)
         else msg("The highest {score} wins.", score=_score_name(working))
     )
-    too_few_rows = msg("It is not allowed: two branches must each get at least one whole row with a value.")
+    too_few_rows = msg("It is not allowed, since fewer than two of its branches get rows that add up to 1.")
     mistakes: list[Mistake] = [
         (names[column], too_few_rows) for column in columns if scores.verdict[column] == TOO_FEW_ROWS
     ]
     if mistakes:
-        hint = sentences(hint, msg("Two of its branches must each get at least one whole row with a value."))
+        hint = sentences(hint, msg("It must give two branches rows that add up to 1 or more."))
     if working.tree.target.criterion is GAIN_RATIO:
         best_by_gain = max(columns, key=lambda column: scores.gain[column])
         mistakes.append(
@@ -347,13 +348,7 @@ def _pruning_questions(result: Run) -> Iterator[Question]:
 def _prediction_question(result: Run) -> Question:
     """A question that asks to predict a row whose cells come from several rows of the table."""
     model = result.model
-    table = result.table
-    cells = {}
-    for position, feature in enumerate(model.inputs_of(model.features)):
-        source_row = (
-            3 * position + 1
-        ) % table.n_rows  # an arbitrary rule, which gives the same row each time
-        cells[feature.name] = feature.type.write(table, feature.name, source_row)
+    cells = row_to_predict(result)
     path = decision_path(model, cells)
     phrases = tuple(
         msg("{column} is {condition}", column=name, condition=cell or msg("missing"))
@@ -402,22 +397,18 @@ def _root_questions(
 
 
 def _child_questions(
-    by_node: Mapping[int, NodeExplanation], tree: Tree, column_choices: Mapping[str, Message]
+    result: Run, root: NodeExplanation, column_choices: Mapping[str, Message]
 ) -> list[Question]:
     """A sheet's questions about the root's largest child that is split again, if there is one."""
-    split_children = [child for child in tree.children(0) if tree.branches[child]]
-    if not split_children:
+    children = largest_children(result)
+    if not children:
         return []
-
-    def largest_then_earliest(child: int) -> tuple[float, int]:
-        rows, _ = by_node[child].table_rows()
-        return -round(float(tree.weight[child]), 6), rows.min()
-
-    working = by_node[min(split_children, key=largest_then_earliest)]
+    working = children[0]
+    tree = result.fit.grown.tree
     which_child = msg(
         "Take the largest child of the root that is split again; of equals, the one with the earliest row."
     )
-    impurity = _impurity_question(working, by_node[0], tree)
+    impurity = _impurity_question(working, root, tree)
     winner = _winner_question(working, _candidate_columns(working), tree)
     return [
         replace(impurity, text=sentences(which_child, impurity.text)),
@@ -431,18 +422,17 @@ def sheet_questions(result: Run, disagree: bool) -> list[Question]:
     With `disagree`, it also asks which root the gain chooses, and which the gain ratio.
     """
     tree = result.fit.grown.tree
-    by_node = {working.node: working for working in workings(result)}
-    root = by_node[0]
+    root = next(workings(result))
     column_choices = {feature.name: as_is(feature.name) for feature in root.model.features}
     asked = _root_questions(root, tree, column_choices)
     if disagree:
         texts = (
-            msg("With a branch for each value, which root does the gain choose?"),
-            msg("With a branch for each value, which root does the gain ratio choose?"),
+            msg("With a branch for each category, which column has the highest gain at the root?"),
+            msg("With a branch for each category, which column has the highest gain ratio at the root?"),
         )
         for text, name in zip(texts, roots_by_both(result), strict=True):
             asked.append(Question(text, (name,), text, tree, choices=column_choices))
-    asked += _child_questions(by_node, tree, column_choices)
+    asked += _child_questions(result, root, column_choices)
     prediction = _prediction_question(result)
     # A hand-in stores the position of a choice, so "no" comes first in every language.
     no_first = sorted(prediction.choices.items(), key=lambda choice: choice[0] != str(msg("no")))

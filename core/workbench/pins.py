@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Setup
+from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
@@ -31,19 +31,32 @@ THIRD_SIDE = "third run"
 SIDES = {"first run": msg("First run"), "second run": msg("Second run"), THIRD_SIDE: msg("Third run")}
 
 
+def _setup_to_pin(workspace: Workspace, changes: Changes) -> Setup:
+    current = workspace.run.setup
+    setup, _ = without_stale_test_pruning(current, current.with_recipe(changed(current.recipe, changes)))
+    return setup
+
+
+def _pinned_already(workspace: Workspace, name: str, changes: Changes) -> str | None:
+    """The name of the pin that has these settings under this name, with or without a number. Else None."""
+    setup = _setup_to_pin(workspace, changes)
+    for other, pinned in workspace.state.table.pins.items():
+        is_same = pinned.files == setup.files and not differences(pinned.recipe, setup.recipe)
+        if is_same and re.fullmatch(rf"{re.escape(name)}( \(\d+\))?", other):
+            return other
+    return None
+
+
 def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
     """Pin the current run, or the one that these changes would give, and return the pin's name.
 
     No other pin is replaced: a name that is taken gets a number. If the same setup is pinned under this name
     already, with or without a number, that pin's name is returned.
     """
-    current = workspace.run.setup
+    if known := _pinned_already(workspace, name, changes or {}):
+        return known
     pins = workspace.state.table.pins
-    wanted = replace(current, recipe=changed(current.recipe, changes or {}))
-    setup, _ = without_stale_test_pruning(current, wanted)
-    for other, pinned in pins.items():
-        if pinned == setup and re.fullmatch(rf"{re.escape(name)}( \(\d+\))?", other):
-            return other
+    setup = _setup_to_pin(workspace, changes or {})
     limits.PINS.check(len(pins) + 1)
     name = free_name(name, pins)
     workspace.update_table_state(pins={**pins, name: setup})
@@ -124,12 +137,8 @@ def pin_classic_algorithms(workspace: Workspace) -> None:
         for pruning in ("none", chosen_pruning or ALGORITHMS[key].usual_pruning):
             changes = choosing_algorithm(params, key) | RELEASING_ALL | {("tree", "prune"): pruning}
             wanted[pin_name(workspace.run, changed(recipe, changes))] = changes
-    pinned = workspace.state.table.pins
-    n_new = sum(
-        name not in pinned or pinned[name].recipe != changed(recipe, changes)
-        for name, changes in wanted.items()
-    )
-    limits.PINS.check(len(pinned) + n_new)
+    n_new = sum(_pinned_already(workspace, name, changes) is None for name, changes in wanted.items())
+    limits.PINS.check(len(workspace.pins) + n_new)
     names = [pin(workspace, name, changes) for name, changes in wanted.items()]
     _, pruned_id3, _, pruned_c45, *_ = names
     compare(workspace, [pruned_id3, pruned_c45])

@@ -30,5 +30,5 @@ def show_overfitting(result: Run) -> bool:
             recipe_button("prune overfitting", label, changes.copy)
         # The lesson has its own table, so it opens in another tab.
         address = f"{st.context.url or ''}?lesson=overfitting&lang={use_visitors_language()}"
-        st.link_button(escaped(msg("Lesson on overfitting")), address, type="tertiary")
+        st.link_button(escaped(msg("Open the lesson")), address, type="tertiary")
     return True

@@ -39,7 +39,7 @@ CUT_MIDWAY = (
     "and may be cut again further down."
 )
 ON_THE_CUT = "A value on a cut point goes with the lower ones."
-CUT_BY_GAIN = "Its best cut point is the one with the highest gain, also under the gain ratio."
+CUT_BY_GAIN = "For a gain ratio, choose the cut point by its gain, and then work out that cut's ratio."
 MISSING_IN_GAIN = (
     "To find a column's gain, leave out the rows with a ? in it. "
     "Multiply the gain of the rows that are left by their share of the node."
@@ -54,12 +54,14 @@ MISSING_IS_SHARED = (
     "with a value that each branch takes. From there on it counts as that part of a row."
 )
 MINIMUM_ROWS = (
-    "A split is allowed only if two of its branches each get at least one whole row, "
-    "before the rows with a ? in its column are shared out."
+    "A split does not count unless at least two of its branches each get rows that add up to 1 or more, "
+    "without the rows that have a ? in its column."
 )
-WHEN_TO_STOP = "A node is a leaf if its rows have one class, or if no allowed split improves on it."
+STOP_BY_GAIN = "A node is a leaf if no split has a gain above 0."
+STOP_BY_GINI = "A node is a leaf if no split lowers its Gini index."
 LEAF_CLASS = "A leaf predicts its commonest class."
 UNSEEN_VALUE = "If no branch of a split has a new row's value, that node's commonest class is predicted."
+UNSEEN_IN_SUBSETS = "If neither branch of a split has a new row's value, it takes the one with more rows."
 MISSING_IN_NEW_ROW = (
     "A new row with a ? is shared out in the same proportions. The class shares of the leaves that it "
     "reaches are averaged in those proportions, and the larger wins."
@@ -355,7 +357,6 @@ def best_splits(sheet, rows, column, measure):
     allowed = [split for split in splits if is_allowed(sheet, rows, split)]
     if measure == GAIN_RATIO and is_number(sheet, column):
         sheet.require(CUT_BY_GAIN)
-    if CUT_BY_GAIN in sheet.text and is_number(sheet, column):
         return best_cuts_by_gain(sheet, rows, allowed, measure)
     return leaders(allowed, lambda split: score(sheet, rows, split, measure))
 
@@ -385,7 +386,7 @@ def grow(sheet, rows, levels):
     sheet.require(TWO_SUBSETS if sheet.measure == GINI_FALL else BRANCH_PER_VALUE)
     winners = winning_splits(sheet, rows, sheet.measure)
     if not winners:
-        sheet.require(WHEN_TO_STOP)
+        sheet.require(STOP_BY_GINI if sheet.measure == GINI_FALL else STOP_BY_GAIN)
         return Node(rows, None, {})
     split = the_only(winners, f"the split of rows {[row.number for row in rows]}")
     parts = share_out(sheet, rows, split)
@@ -419,6 +420,10 @@ def predicted_shares(sheet, node, cells):
     if node.split.cut is not None and float(value) == node.split.cut:
         sheet.require(ON_THE_CUT)
     branch = node.split.branch_of(value)
+    if branch is None and sheet.measure == GINI_FALL:
+        sheet.require(UNSEEN_IN_SUBSETS)
+        larger = leaders(list(node.children), lambda branch: size(node.children[branch].rows))
+        branch = the_only(larger, "the branch with more rows")
     if branch is None:
         sheet.require(UNSEEN_VALUE)
         return class_shares(node.rows)
@@ -457,7 +462,7 @@ def answer(sheet, root, question):
         return the_only(best_splits(sheet, root.rows, found[1], sheet.measure), "the cut point").cut
     if question == "Which column does the root split on?":
         return root.split.column
-    if found := re.fullmatch(r"With a branch for each value, which root does the (.+) choose\?", question):
+    if found := re.search(r"for each category, which column has the highest (.+) at the root\?", question):
         return root_chosen_by(sheet, found[1])
     if found := re.search(r"What is the (entropy|Gini index) of this node's rows\?$", question):
         return named_impurity(sheet, largest_child(sheet, root).rows, found[1])

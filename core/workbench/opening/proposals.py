@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from gainly.core.evaluation.intervals import interval
+from gainly.core.evaluation.overfitting import overfitting
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.evaluation.subgroups import subgroups_of
@@ -153,7 +154,7 @@ def _class_with_widest_rates(model: FittedModel) -> tuple[int, float, float]:
 def _advice_to_find_segments(result: Run) -> Iterator[Advice]:
     """Offer segments where a tree hardly beats guessing, although its leaves' rates really differ widely."""
     scored = result.test
-    if not isinstance(scored, Predictions):
+    if not isinstance(scored, Predictions) or overfitting(result):  # Then it needs pruning first.
         return
     if 1 - scored.accuracy < (1 - _FEW_ERRORS_SAVED) * (1 - scored.baseline):
         return

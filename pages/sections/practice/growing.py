@@ -24,7 +24,6 @@ from gainly.core.teaching.exercises import (
     PRACTICE_ALGORITHMS,
     SUBJECT_NAMES,
     Exercise,
-    generate_exercise,
 )
 from gainly.core.teaching.marking import MARKING_RULE
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
@@ -53,6 +52,7 @@ class _PracticeState:
     homework_left: Exercise | None = None  # The student went from it to practise, and can go back.
     under_way: Practice | None = None
     under_way_for: tuple[str, str] | None = None  # the progress key and the language of `under_way`
+    moves_key: str = ""  # under which the moves of `under_way` are stored
 
 
 def _state() -> _PracticeState:
@@ -216,8 +216,7 @@ def _choose_table() -> Setup | None:
 
 def _start_over() -> None:
     state = _state()
-    table = None if state.is_generated else workspace().run.setup
-    state.progress.keep(progress_key(state.exercise, table), [])
+    state.progress.keep(state.moves_key, [])
     state.under_way = None
 
 
@@ -232,12 +231,14 @@ def _current_practice() -> Practice:
     key = progress_key(state.exercise, table)
     language = use_visitors_language()
     if state.under_way is None or state.under_way_for != (key, language):
-        setup = practice_setup(
-            table or generate_exercise(state.exercise).run.setup, state.exercise.algorithm, cache
-        )
-        state.under_way = Practice(setup, cache, *state.progress.moves(key))
+        state.moves_key = key
+        if table is None:
+            solved, state.moves_key = state.progress.resumed(state.exercise)
+            table = solved.run.setup
+        setup = practice_setup(table, state.exercise.algorithm, cache)
+        state.under_way = Practice(setup, cache, *state.progress.moves(state.moves_key))
         state.under_way_for = (key, language)
-    state.progress.keep(key, list(state.under_way.moves))
+    state.progress.keep(state.moves_key, list(state.under_way.moves))
     return state.under_way
 
 

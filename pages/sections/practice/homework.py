@@ -7,10 +7,9 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg
 from gainly.core.render.tables import with_question_marks
-from gainly.core.server.practice_progress import progress_key
 from gainly.core.support.names import file_name_for
 from gainly.core.teaching.conventions import conventions_of, goal_of
-from gainly.core.teaching.exercises import Exercise, generate_exercise
+from gainly.core.teaching.exercises import Exercise
 from gainly.core.teaching.hand_ins import NEEDS_A_NAME, Answer, hand_in, migrated_answers, questions_of
 from gainly.core.teaching.marking import typed_number
 from gainly.core.teaching.questions import Question
@@ -44,8 +43,7 @@ def show(exercise: Exercise) -> None:
         action("leave homework", msg("Practise instead"), leave_homework)
     course = served_course()
     progress = practice_progress()
-    key = progress_key(exercise, None)
-    solution = generate_exercise(exercise, course.secret if course else None)
+    solution, key = progress.resumed(exercise, course.secret if course else None)
     questions = questions_of(solution)
     # Entry 0 is the student's name, and entry n is the answer to question n.
     n_entries = len(questions) + 1
