@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike
 from gainly.core.evaluation.run import Run, run
 from gainly.core.explain.decision_path import decision_path
 from gainly.core.explain.working.node import NodeExplanation, explain_node
+from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.kernels.layout import ELIGIBLE
 from gainly.core.models.splits import SubsetSplit
+from gainly.core.recipe.criteria import GAIN_RATIO
 from gainly.core.recipe.schema import changed
+from gainly.core.support.tolerances import TIE
 
 _LEAST_LEAD = 0.005  # A student who keeps three decimals can tell two scores apart that differ by this.
 _WEIGHT_DECIMALS = 6
@@ -64,6 +67,26 @@ def _has_close_columns(working: NodeExplanation) -> bool:
     return _is_close_at_the_top(scores.score[scores.verdict == ELIGIBLE])
 
 
+def _has_doubtful_score(result: Run, working: NodeExplanation, column: int) -> bool:
+    """Whether a student could rightly get another score for a column than the grower does."""
+    feature = working.model.features[column]
+    gain = working.scored.scores.gain[column]
+    if not feature.has_thresholds:
+        if not working.splitter.rules.two_way:
+            return False
+        # The grower tries subsets in one order. Where the best is too small, it can miss the next best.
+        return bool((subsets_tried(working, column).table["gain"] > gain + TIE).any())
+    if working.tree.target.criterion is not GAIN_RATIO or gain <= TIE:
+        return False
+    # Cut points that tie on the gain have different ratios, unless they part as many rows.
+    cuts = working.cuts(column)
+    tied = cuts["threshold"][cuts["allowed"] & (cuts["gain"] > gain - TIE)]
+    rows, weights = working.table_rows()
+    numbers = np.asarray(result.table.columns[feature.name][rows])
+    imbalances = [abs(weights[numbers <= cut].sum() - weights.sum() / 2) for cut in tied]
+    return bool(imbalances) and bool(np.ptp(imbalances) > TIE)
+
+
 def _has_close_root(stump: Run) -> bool:
     working = explain_node(stump.fit, stump.fit.grown_model, 0)
     return _has_close_columns(working) or any(
@@ -94,6 +117,8 @@ def has_tie(result: Run, asks_for_both_roots: bool) -> bool:
     for node in np.flatnonzero(grown.tree.stop == 0).tolist():
         working = explain_node(result.fit, grown, node)
         if _has_close_columns(working) or _has_close_cuts(working, working.scored.winner):
+            return True
+        if any(_has_doubtful_score(result, working, column) for column in working.splittable()):
             return True
     if len(largest_children(result)) > 1:
         return True

@@ -31,10 +31,11 @@ def _bins_every_number(result: Run, recipe: Recipe) -> bool:
     return bool(numbers) and all(spec_for(recipe, name).is_binned for name in numbers)
 
 
-def _other_differences(result: Run, earlier: Recipe) -> list[Message]:
-    """Word the settings in which a run differs from an earlier recipe, beyond what its name says anyway."""
-    recipe = result.recipe
+def _other_differences(result: Run, recipe: Recipe, earlier: Recipe) -> list[Message]:
+    """Word the settings in which a recipe differs from an earlier one, beyond what its name says anyway."""
     alike: Changes = choosing_algorithm(earlier.tree, recipe.tree.algorithm)
+    if any(not choice.path for choice in recipe.tree.forced):
+        alike["tree", "forced"] = recipe.tree.as_dict()["forced"]
     if str(_algorithm_and_pruning(recipe)) != str(_algorithm_and_pruning(earlier)):
         alike["tree", "prune"] = recipe.tree.prune
     if _bins_every_number(result, recipe) and not _bins_every_number(result, earlier):
@@ -50,19 +51,15 @@ def _other_differences(result: Run, earlier: Recipe) -> list[Message]:
     return words
 
 
-def pin_name(result: Run, recipe: Recipe) -> str:
-    """Name a recipe for a run's table by its algorithm, its pruning, and whether its numbers have bins."""
-    name = _algorithm_and_pruning(recipe)
-    return str(msg("{name}, discretised", name=name) if _bins_every_number(result, recipe) else name)
-
-
-def usual_pin_name(result: Run, pinned: Sequence[Recipe]) -> str:
-    """Name a run by its algorithm and pruning, and by how else it differs from the first pinned recipe."""
-    recipe = result.recipe
-    parts = [msg("By hand") if result.model.tree.forced[0] else as_is(pin_name(result, recipe))]
+def pin_name(result: Run, recipe: Recipe, pinned: Sequence[Recipe]) -> str:
+    """Name a recipe for a run's table by its algorithm, and by how it differs from the first pin."""
+    is_by_hand = any(not choice.path for choice in recipe.tree.forced)
+    parts = [msg("By hand") if is_by_hand else _algorithm_and_pruning(recipe)]
+    if _bins_every_number(result, recipe):
+        parts.append(msg("discretised"))
     comparable = [earlier for earlier in pinned if earlier.is_regression == recipe.is_regression]
     if comparable:
-        others = _other_differences(result, comparable[0])
+        others = _other_differences(result, recipe, comparable[0])
         parts += others[:_MOST_SETTINGS_NAMED]
         if (n_more := len(others) - _MOST_SETTINGS_NAMED) > 0:
             parts.append(plural("{count} more change", "{count} more changes", n_more))

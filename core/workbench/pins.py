@@ -22,7 +22,7 @@ from gainly.core.workbench.opening.carrying_over import (
     without_stale_test_pruning,
 )
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.pin_names import pin_name, usual_pin_name
+from gainly.core.workbench.pin_names import pin_name
 from gainly.core.workbench.state import History
 from gainly.core.workbench.workspace import Workspace
 
@@ -114,10 +114,14 @@ def compare(workspace: Workspace, names: Sequence[str]) -> None:
     workspace.pages.choices.update(zip(SIDES, names, strict=False))
 
 
+def _usual_name(workspace: Workspace, changes: Changes) -> str:
+    pinned = [setup.recipe for setup in workspace.state.table.pins.values()]
+    return pin_name(workspace.run, changed(workspace.run.recipe, changes), pinned)
+
+
 def pin_current(workspace: Workspace, typed_name: str = "") -> None:
     """Pin the current run under the typed name or its usual one, and compare it with the pin before it."""
-    recipes = [setup.recipe for setup in workspace.state.table.pins.values()]
-    name = pin(workspace, typed_name or usual_pin_name(workspace.run, recipes))
+    name = pin(workspace, typed_name or _usual_name(workspace, {}))
     others = [other for other in workspace.pins if other != name]
     compare(workspace, [*others[-1:], name])
 
@@ -128,15 +132,14 @@ def pin_classic_algorithms(workspace: Workspace) -> None:
     C4.5 is the textbook's, which differs from ID3 in the gain ratio alone, unless J48 is in use. The other
     settings stay as they are, but no choice by hand is kept.
     """
-    recipe = workspace.run.recipe
-    params = recipe.tree
+    params = workspace.run.recipe.tree
     c45 = "c45" if params.algorithm == "c45" else "c45-textbook"
     chosen_pruning = None if params.prune == "none" else params.prune
     wanted = {}
     for key in ("id3", c45, "cart"):
         for pruning in ("none", chosen_pruning or ALGORITHMS[key].usual_pruning):
             changes = choosing_algorithm(params, key) | RELEASING_ALL | {("tree", "prune"): pruning}
-            wanted[pin_name(workspace.run, changed(recipe, changes))] = changes
+            wanted[_usual_name(workspace, changes)] = changes
     n_new = sum(_pinned_already(workspace, name, changes) is None for name, changes in wanted.items())
     limits.PINS.check(len(workspace.pins) + n_new)
     names = [pin(workspace, name, changes) for name, changes in wanted.items()]

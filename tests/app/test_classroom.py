@@ -4,11 +4,14 @@ import json
 import re
 
 import pytest
+from public import DATA
 from screens import PAGES, Screen
 
 from gainly.core.i18n import languages
 from gainly.core.i18n.messages import Message, quoted
 from gainly.core.support.cache import StageCache
+from gainly.core.workbench.classroom.course import Course
+from gainly.pages.sections.practice import homework
 from gainly.pages.server import session
 
 
@@ -174,3 +177,45 @@ NAMES |= {
     "SplitInfo",
     "GainRatio",
 }  # in formulas
+
+
+def test_the_usual_assignment():
+    screen = Screen().upload("Your table", DATA / "titanic-train.csv")
+    screen.set("Target", "Survived")
+    assert "Compact is Gainly's own search" in screen.words
+    screen.click("Use ID3")
+    assert "The textbook's ID3 needs numbers in bins" in screen.words
+    assert "It overfits" in screen.words
+    (training,) = (metric for metric in screen.app.metric if metric.label == "Training accuracy")
+    assert (training.delta[0], training.proto.color) == ("+", training.proto.GRAY)
+    screen.go("compare").click("Pin the current run")
+    screen.click(next(widget.label for widget in screen.widgets if widget.label.startswith("Discretise all")))
+    assert "needs numbers in bins" not in screen.words
+    screen.click("Pin the current run").click("Prune it").click("Pin the current run")
+    names = ["ID3, unpruned", "ID3, unpruned, discretised", "ID3, pruned, discretised"]
+    assert screen.table()["run"].tolist() == names
+    assert (screen.words.count("McNemar"), f"“{names[1]}” alone" in screen.words) == (1, True)
+    screen.click("ID3, C4.5 and CART")
+    assert len(screen.table()) == 7
+    assert "only one is pruned" in screen.set("First run", names[0]).words
+    screen.go("prepare").set("Column", "Sex")
+    assert "woe" not in screen.table().columns
+    assert [widget.label for widget in screen.widgets if widget.disabled] == ["Redo"]
+
+
+def at_practice(**parameters):
+    screen = Screen()
+    screen.app.switch_page("pages/practice.py").query_params.update(parameters)
+    return screen.run()
+
+
+def test_homework_shows_its_question_marks_and_can_be_returned_to(monkeypatch):
+    monkeypatch.setattr(homework, "served_course", lambda: Course(secret="for the teacher"))
+    screen = at_practice(exercise="4", algorithm="cart", missing="1", homework="1")
+    set_table = screen.table()
+    assert (set_table == "?").to_numpy().sum() == 2
+    assert "Download the hand-in" not in [widget.label for widget in screen.widgets]
+    assert screen.set("Your name", "Student A").widget("Download the hand-in")
+    assert not screen.click("Practise instead").table().equals(set_table)
+    reloaded = at_practice(**screen.app.query_params)
+    assert reloaded.click("Back to the homework").table().equals(set_table)

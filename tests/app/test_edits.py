@@ -38,14 +38,9 @@ def test_ambiguous_edges_are_asked_about(typed, reading, edges):
 def test_pins_and_sweeps_are_never_replaced():
     screen = Screen(sample="titanic").go("compare").click("ID3, C4.5 and CART")
     screen.set("Maximum depth", 1).click("ID3, C4.5 and CART")
-    assert screen.table()["run"].tolist() == [
-        "ID3",
-        "C4.5 (J48)",
-        "CART",
-        "ID3 (2)",
-        "C4.5 (J48) (2)",
-        "CART (2)",
-    ]
+    algorithms = ("ID3", "C4.5 (textbook)", "CART")
+    names = [f"{algorithm}, {pruning}" for algorithm in algorithms for pruning in ("unpruned", "pruned")]
+    assert screen.table()["run"].tolist() == names + [f"{name}, Maximum depth: 1" for name in names]
     screen.sweeping().set("Values", "2, 3").click("Find the best size")
     screen.set("Setting", "min_leaf")
     assert "Adopt" not in [widget.label for widget in screen.widgets]

@@ -168,9 +168,11 @@ def test_numbered_classes_are_shown_in_order():
 def test_compare_restore_sweep_and_adopt():
     screen = Screen(sample="adult").go("compare").click("ID3, C4.5 and CART")
     board = screen.table().set_index("run")
-    assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(11760 / 14130)
-    assert "“C4.5 (textbook)” is better than “" in screen.words
-    assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3', 'leaves']:,}"
+    unpruned = "C4.5 (textbook), unpruned, discretised"
+    assert board.at[unpruned, "test accuracy"] == pytest.approx(11760 / 14130)
+    screen.set("First run", "ID3, unpruned, discretised").set("Second run", unpruned)
+    assert f"“{unpruned}” is better than “ID3, unpruned" in screen.words
+    assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3, unpruned, discretised', 'leaves']:,}"
     screen.sweeping().set("Values", "1, 3").set("Score on", 0)
     swept = screen.click("Find the best size").table()
     screen.set("Point", 0).click("Adopt")

@@ -56,8 +56,50 @@ def test_a_clicker_steps_the_growth_and_the_class_joins_at_that_step(arrive):
     expect(teacher.page.locator(".card")).to_have_count(1)
     teacher.click("Present")
     teacher.page.keyboard.press("PageDown")
+    expect(teacher.page.locator(".st-key-lesson-answer strong")).to_have_text("highest gain")
+    teacher.idle().page.keyboard.press("PageDown")
     teacher.page.wait_for_url("**growth=1*")
     cards = teacher.idle().page.locator(".card").count()
     student = arrive(teacher.page.url, "step 1 of 2")
     assert cards > 1
     expect(student.page.locator(".card")).to_have_count(cards)
+
+
+def is_in_sight(page, locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] <= page.viewport_size["width"] and (
+        box["y"] + box["height"] <= page.viewport_size["height"]
+    )
+
+
+def test_a_lesson_is_taught_in_present_with_the_arrow_keys_alone(arrive):
+    teacher = arrive("?lesson=first-tree", "step 1 of 2")
+    page = teacher.page
+    teacher.click("Present")
+    expect(page.locator(".st-key-presented-lesson .katex")).to_have_count(1)
+    expect(page.locator(".st-key-presented-lesson")).to_contain_text(
+        "Which column would you ask about first?"
+    )
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    accuracies = []
+    for _ in range(5):
+        accuracies.append(teacher.metric("Training accuracy").inner_text())
+        assert is_in_sight(page, teacher.metric("Leaves"))
+        page.keyboard.press("ArrowRight")
+        teacher.idle()
+    assert accuracies == ["56.2%", "56.2%", "75.0%", "87.5%", "100.0%"]
+    expect(page.locator(":fullscreen .st-key-presenting-title")).to_contain_text("step 2 of 2")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".st-key-presenting-title")).to_contain_text("step 1 of 2")
+    teacher.idle().page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+
+
+def test_the_link_and_its_qr_code_are_in_sight_on_a_laptop(arrive):
+    teacher = arrive("tree?sample=cycling", "Step by step")
+    teacher.click("Candidates")
+    teacher.click("Export")
+    teacher.click("For a class: a link, or a step of a lesson")
+    dialog = teacher.page.get_by_role("dialog")
+    for part in (dialog.locator("img"), dialog.locator("code").last):
+        assert is_in_sight(teacher.page, part)

@@ -89,7 +89,7 @@ def test_views_of_the_tree(visit):
 def test_presenting_fills_the_screen_in_large_type(visit):
     visitor = visit("?sample=adult")
     visitor.click("Present")
-    expect(visitor.page.locator(".viewer:fullscreen .title")).to_contain_text("83.2%")
+    expect(visitor.page.locator(":fullscreen .st-key-headline")).to_contain_text("83.2%")
     tree = visitor.idle().page.locator(".tree")
     assert tree.evaluate("svg => svg.getScreenCTM().a") >= 1.5
     assert tree.bounding_box()["width"] == 1366

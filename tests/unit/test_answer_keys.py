@@ -80,6 +80,8 @@ def test_a_solver_that_knows_only_the_sheet_finds_every_key(algorithm):
             "algorithm": "cart",
             "depth": 3,
         },  # No branch has the new row's value.
+        {"seed": 148, "subject": "loans", "algorithm": "c45-textbook", "depth": 3, "numbers": True},
+        {"seed": 125, "subject": "buses", "algorithm": "cart", "numbers": True},
     ],
 )
 def test_exercises_with_missing_values_have_one_solution(kind):

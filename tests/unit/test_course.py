@@ -22,11 +22,9 @@ from gainly.core.teaching.exercises import (
     price_of_a_leaf,
 )
 from gainly.core.teaching.hand_ins import hand_in, questions_of
-from gainly.core.teaching.lessons import lesson_step_text, parse_lesson
 from gainly.core.teaching.questions import answer_text
 from gainly.core.workbench.classroom.course import load_course
 from gainly.core.workbench.classroom.lessons import move_in_lesson, place_in_lesson
-from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.saving.links import link_parameters, steps_in_link, workspace_for_link
 
 RELEASED = ROOT / "tests" / "fixtures" / "course-1"
@@ -59,7 +57,7 @@ def test_bad_files_are_named_with_their_lines_and_the_rest_is_served(folder, tmp
     problems = dict(str(problem).split(": ", 1) for problem in course.problems)
     assert {name: re.search(r"[Ll]ine (\d+)", text)[1] for name, text in problems.items()} == {
         "bad.lesson": "5",
-        "lost.lesson": "2",
+        "lost.lesson": "3",
         "ragged.csv": "4",
     }
 
@@ -75,13 +73,23 @@ def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):
     assert "outside" in str(course.problems[0])
 
 
-def test_a_step_that_the_app_writes_reads_back():
-    recipe = SAMPLES["titanic"].setup.recipe
-    text = "# Mine\n" + lesson_step_text("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
-    (step,) = parse_lesson(text).steps
-    assert (step.table, step.recipe, step.page, step.view, step.growth, str(step.text)) == (
-        ("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
-    )
+def test_a_bad_table_is_named_on_its_own_line_even_above_the_steps(folder):
+    (folder / "lost.lesson").write_text("# Lost\ntable: cyclng\n\n## Step\nWords\n")
+    (folder / "none.lesson").write_text("# None\n\n## Step\nWords\n")
+    lost, none = map(str, load_course(folder).problems)
+    assert lost.startswith("lost.lesson: Line 2: There is no table “cyclng”")
+    assert none.startswith("none.lesson: Line 3: This step has no table")
+
+
+def test_a_dot_in_a_name_does_not_end_it(folder):
+    for name in ("week1.1.csv", "week1.2.csv", "week1.2-test.csv"):
+        shutil.copy(folder / "cycling.csv", folder / name)
+    (folder / "week1.2.json").write_text('{"target": "weather"}')
+    course = load_course(folder)
+    assert (course.problems, list(course.samples)) == ([], ["cycling", "week1.1", "week1.2"])
+    first, second = (course.samples[key].setup for key in ("week1.1", "week1.2"))
+    assert (first.recipe.target, first.test) == ("cycles", None)
+    assert (second.recipe.target, second.test.name) == ("weather", "week1.2-test.csv")
 
 
 def test_undo_takes_a_lessons_words_back_and_a_link_joins_at_the_step():
@@ -130,7 +138,7 @@ def test_the_moodle_quiz_and_the_csv_hold_the_same_answers():
         gaps = re.findall(r"\{1:(NUMERICAL|MULTICHOICE):(.*?)\}", question.findtext("questiontext/text"))
         for (kind, gap), answer in zip(gaps, line.dropna(), strict=True):
             if kind == "NUMERICAL":
-                assert float(re.fullmatch(r"=([\d.]+):0\.0105", gap)[1]) == pytest.approx(
+                assert float(re.fullmatch(r"=([\d.]+):0\.006", gap)[1]) == pytest.approx(
                     float(answer), abs=1e-3
                 )
             else:

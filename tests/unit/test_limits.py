@@ -167,6 +167,8 @@ def test_files(tmp_path, name):
 IN_THE_APP = {
     "PINS": "[pin(opened, str(number)) for number in range(13)]",
     "STORED_ENTRIES": "[stored.save(None, None, Work.of(opened.state), {}) for n in range(101)]",
+    "HAND_IN_BYTES": "mark_hand_ins([Source('film.json', bytes(100_001))], None)[1][0]",
+    "LESSON_STEPS": "LessonDraft(steps=('',) * 100).with_step('')",
     "PRACTICE_ROWS": "practise(61, 2)",
     "PRACTICE_COLUMNS": "practise(9, 11)",
     "LINK_CHARACTERS": "follow(NO_CACHE, {'sample': 'weather', 'state': 'A' * 16_001}).problem.message",
@@ -180,6 +182,8 @@ from gainly.core.support.cache import NO_CACHE
 from gainly.core.teaching.practice import check_practicable
 from gainly.core.workbench.saving.links import workspace_for_link as follow
 from gainly.core.workbench.pins import pin
+from gainly.core.teaching.hand_ins import mark_hand_ins
+from gainly.core.workbench.classroom.drafts import LessonDraft
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.saving.saved_work import Work
 opened, stored = follow(NO_CACHE, {"sample": "weather"}), Storage(pathlib.Path(sys.argv[1])).of_visitor("s")

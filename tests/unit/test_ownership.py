@@ -287,7 +287,7 @@ import sys, pathlib
 from gainly.core.server.storage import Storage
 stored = Storage(pathlib.Path(sys.argv[1])).of_visitor("s")
 for _ in range(60):
-    stored.save_practice(lambda moves: {"count": moves.get("count", 0) + 1})
+    stored.save_document("practice", lambda moves: {"count": moves.get("count", 0) + 1})
 """
 
 
@@ -295,4 +295,7 @@ for _ in range(60):
 def test_two_servers_on_one_folder_take_turns(storage):
     servers = [subprocess.Popen([sys.executable, "-c", SERVER, storage.root]) for _ in range(2)]
     assert [server.wait() for server in servers] == [0, 0]
-    assert (storage.of_visitor("s").practice, storage.used_bytes) == ({"count": 120}, len('{"count": 120}'))
+    assert (storage.of_visitor("s").document("practice"), storage.used_bytes) == (
+        {"count": 120},
+        len('{"count": 120}'),
+    )

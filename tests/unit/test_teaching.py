@@ -8,13 +8,10 @@ from helpers import candidates, text_of
 from public import gainly
 
 from gainly.core import GainlyError
-from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.run import run
 from gainly.core.support.cache import StageCache
 from gainly.core.teaching.exercises import DEPTHS, PRACTICE_ALGORITHMS, Exercise, generate_exercise
 from gainly.core.teaching.practice import Practice, judge_answer, practice_setup
-from gainly.core.workbench.classroom.course import all_lessons
-from gainly.core.workbench.classroom.lessons import step_setup
 from gainly.core.workbench.opening.samples import SAMPLES
 
 CACHE = StageCache(10**8)
@@ -127,31 +124,3 @@ def test_sheets_differ_and_repeat_with_their_seed(tmp_path):
     )
     assert tables[1] in gainly("exercises", "--seed", 4).stdout
     assert "200 sheets" in gainly("exercises", "--count", 201, code=2).stderr
-
-
-def steps(key):
-    return [run(step_setup(key, number), CACHE) for number in range(len(all_lessons()[key].steps))]
-
-
-def test_the_lessons_say_what_is_on_screen():
-    full, pruned, stump, _ = (
-        (step.train.accuracy, step.validation.accuracy, step.model.tree.n_leaves)
-        for step in steps("overfitting")
-    )
-    assert (
-        full[0] > full[1] + 0.1,
-        full[0] > pruned[0] > stump[0],
-        full[1] < pruned[1] > stump[1],
-        full[2] > 5 * pruned[2],
-    ) == (True,) * 4
-    assert [own.model.split(0).feature.name for own in steps("many-values")] == ["编号", "纹理"]
-    free, wide, best = (own.test.accuracy for own in steps("bins"))
-    assert wide + 0.03 < best == pytest.approx(free, abs=0.005)
-    leaf, balanced, ranking = steps("rare-class")
-    assert (
-        leaf.model.tree.n_leaves,
-        leaf.test.accuracy > 0.97,
-        balanced.test.accuracy < 0.9,
-        ranking.test.score > 0.7,
-    ) == (1, True, True, True)
-    assert diagnostics.rates(balanced.test, balanced.model.positive).recall > 0.5
