@@ -9,9 +9,8 @@ from gainly.core.evaluation.metrics import Metric
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.uncertainty import SIGNIFICANT, StandardError, p_of_t
-from gainly.core.i18n.messages import Message, leaves_phrase, msg
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import changes_to_set, in_force
+from gainly.core.recipe.parameters import in_force
 
 # On a large table every tree has a gap that is more than noise. A smaller one than these is not worth a word.
 _LEAST_GAP = 0.05  # in a share, such as accuracy
@@ -24,11 +23,11 @@ class Overfitting(NamedTuple):
     test: float
 
 
-def _score_and_error(scored: Scored) -> tuple[float, StandardError, Metric]:
-    estimate, metric = scored.estimate(np.arange(len(scored.rows)), scored.model.recipe)
+def _score_and_error(scored: Scored) -> tuple[float, StandardError]:
+    estimate, _ = scored.estimate(np.arange(len(scored.rows)), scored.model.recipe)
     error = scored.sample.standard_error(estimate.influence)
     size = math.sqrt(error.size**2 + estimate.unseen_variance)
-    return estimate.value, StandardError(size, error.freedom), metric
+    return estimate.value, StandardError(size, error.freedom)
 
 
 def _is_large(metric: Metric, training: float, test: float) -> bool:
@@ -44,24 +43,18 @@ def overfitting(result: Run) -> Overfitting | None:
         return None
     if not _is_large(result.test.metric, result.train.score, result.test.score):
         return None
-    training, training_error, metric = _score_and_error(result.train)
-    test, test_error, _ = _score_and_error(result.test)
+    training, training_error = _score_and_error(result.train)
+    test, test_error = _score_and_error(result.test)
     error = math.hypot(training_error.size, test_error.size)
     t = abs(training - test) / error if error else math.inf
-    return Overfitting(metric, training, test) if p_of_t(t, test_error.freedom) < SIGNIFICANT else None
-
-
-def pruning_offer(result: Run) -> tuple[Message, Changes] | None:
-    """The words on a button that prunes the tree, and its changes. No test row decides them.
-
-    An unpruned tree gets its algorithm's usual pruning, and any other loses half its leaves. A tree with
-    choices by hand gets no offer, since pruning never removes those.
-    """
-    params = in_force(result.recipe.tree)
-    learner = result.fit.learner
-    if learner.prunes and params.prune == "none":
-        return msg("Prune it"), {("tree", "prune"): learner.algorithm.usual_pruning}
-    half = result.model.tree.n_leaves // 2
-    if params.forced or half < 2:
+    if not p_of_t(t, test_error.freedom) < SIGNIFICANT:  # Without a score, it is NaN.
         return None
-    return msg("Prune it to {leaves}", leaves=leaves_phrase(half)), changes_to_set("max_leaves", half)
+    return Overfitting(result.test.metric, result.train.score, result.test.score)
+
+
+def usual_pruning(result: Run) -> Changes | None:
+    """The changes that give an unpruned tree its algorithm's usual pruning. For any other tree, None."""
+    learner = result.fit.learner
+    if learner.prunes and in_force(result.recipe.tree).prune == "none":
+        return {("tree", "prune"): learner.algorithm.usual_pruning}
+    return None

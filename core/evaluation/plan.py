@@ -21,6 +21,16 @@ _MOST_NAMED = 6  # of the values or groups that are held out
 
 RowSplit = tuple[Ints, Ints]  # the rows to train on, and the rows to test on
 
+TEST_METHODS = {
+    "holdout": msg("Held-out rows"),
+    "first_rows": msg("The last rows"),
+    "latest_rows": msg("The latest rows"),
+    "by_value": msg("Named sites or years"),
+    "cross_validation": msg("Cross-validation"),
+    "leave_one_out": msg("Leave-one-out"),
+    "training": msg("The training rows"),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:

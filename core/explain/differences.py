@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from gainly.core.evaluation.metrics import METRICS
+from gainly.core.evaluation.plan import TEST_METHODS
 from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.fields import Key
@@ -62,6 +63,7 @@ _SETTING_NAMES = {
 # For a setting that is picked from a list, what the screen calls each option
 _OPTION_NAMES: dict[Key, Mapping[str, Message]] = {
     **{("tree", key): parameter.choices for key, parameter in PARAMETERS.items()},
+    ("evaluate", "method"): TEST_METHODS,
     ("evaluate", "metric"): {key: metric.title for key, metric in METRICS.items()},
 }
 

@@ -8,6 +8,14 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import TreeParams, changes_to_set, is_simplest
 
 FIRST_TREE = TreeParams(algorithm="compact", objective="overall", simplest=True, max_depth=5)
+# A small greedy tree stands in for it while the search is being compiled. Nobody asked for these either.
+QUICK_KEYS = {"algorithm": "cart", "prune": "none", "min_split": 20}
+QUICK_DEPTH = 3
+
+
+def is_quick(params: TreeParams) -> bool:
+    """Whether this is a quick tree. The recipe alone tells, so the offer of a better one survives reloads."""
+    return QUICK_KEYS.items() <= params.as_dict().items() and 0 < (params.max_depth or 0) <= QUICK_DEPTH
 
 
 def lifting_first_limits(params: TreeParams) -> Changes:
@@ -29,6 +37,10 @@ def asking_for_leaves(params: TreeParams, wanted: int, present: int) -> Changes:
 def choosing_algorithm(params: TreeParams, algorithm: str) -> Changes:
     """The changes that choose an algorithm. The first tree's depth leaves with `simplest`, and returns."""
     changes: Changes = {("tree", "algorithm"): algorithm}
+    if is_quick(params):
+        changes |= {("tree", key): None for key in QUICK_KEYS if key != "algorithm"}
+        if params.max_depth == QUICK_DEPTH:  # A smaller depth is the user's own.
+            changes["tree", "max_depth"] = None
     was_simplest = is_simplest(params)
     will_be_simplest = is_simplest(params.model_copy(update={"algorithm": algorithm}))
     if was_simplest and not will_be_simplest and params.max_depth == FIRST_TREE.max_depth:

@@ -76,7 +76,7 @@ PRACTICE_COLUMNS = Limit(
     10, msg("The table is over the limit of {most} columns to practise on. Leave some out.")
 )
 LESSON_STEPS = Limit(100, msg("That would be over the limit of {most} steps. Make it two lessons."))
-PINS = Limit(12, msg("That would be over the limit of {most} pinned runs. Remove one first."))
+PINS = Limit(12, msg("That would be over the limit of {most} pinned runs. Remove some first."))
 NODES = Limit(
     1_000_000, msg("The tree is over the limit of {most} nodes. Raise the minimum leaf, or limit the depth.")
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.run import Run, Setup
 from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import Message, as_is, joined, msg, plural
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -12,7 +12,7 @@ from gainly.core.recipe.parameters import applies, in_force
 from gainly.core.recipe.schema import Recipe, changed, spec_for
 
 _MOST_SETTINGS_NAMED = 2
-_LONGEST_VALUE = 14  # characters. A setting with a longer value is only named.
+_LONGEST_VALUE = 20  # characters. A setting with a longer value is only named.
 
 
 def _algorithm_and_pruning(recipe: Recipe) -> Message:
@@ -51,16 +51,20 @@ def _other_differences(result: Run, recipe: Recipe, earlier: Recipe) -> list[Mes
     return words
 
 
-def pin_name(result: Run, recipe: Recipe, pinned: Sequence[Recipe]) -> str:
+def pin_name(result: Run, recipe: Recipe, pinned: Sequence[Setup]) -> str:
     """Name a recipe for a run's table by its algorithm, and by how it differs from the first pin."""
     is_by_hand = any(not choice.path for choice in recipe.tree.forced)
     parts = [msg("By hand") if is_by_hand else _algorithm_and_pruning(recipe)]
     if _bins_every_number(result, recipe):
         parts.append(msg("discretised"))
-    comparable = [earlier for earlier in pinned if earlier.is_regression == recipe.is_regression]
+    comparable = [setup.recipe for setup in pinned if setup.recipe.is_regression == recipe.is_regression]
     if comparable:
         others = _other_differences(result, recipe, comparable[0])
         parts += others[:_MOST_SETTINGS_NAMED]
         if (n_more := len(others) - _MOST_SETTINGS_NAMED) > 0:
             parts.append(plural("{count} more change", "{count} more changes", n_more))
+    source = result.setup.source
+    if other_files := {setup.source.name for setup in pinned if setup.source != source}:
+        is_namesake = source.name in other_files
+        parts.append(msg("on the newer file") if is_namesake else msg("on {file}", file=source.name))
     return str(joined(parts, msg(", ")))

@@ -115,7 +115,7 @@ def compare(workspace: Workspace, names: Sequence[str]) -> None:
 
 
 def _usual_name(workspace: Workspace, changes: Changes) -> str:
-    pinned = [setup.recipe for setup in workspace.state.table.pins.values()]
+    pinned = list(workspace.state.table.pins.values())
     return pin_name(workspace.run, changed(workspace.run.recipe, changes), pinned)
 
 

@@ -1,60 +1,83 @@
 // The buttons that start and end Present, and the keys of a presenter's clicker. frame/presenting.py does the rest.
 
 const CLICKER_COMMANDS = { PageDown: "on", ArrowRight: "on", PageUp: "back", ArrowLeft: "back", Escape: "stop" };
-// These need the arrow keys themselves.
-const TAKES_ARROWS = 'input:not([type="checkbox"]), textarea, select, [role="slider"], [role="dialog"], [role="listbox"]';
+const TYPED_IN = 'input:not([type="checkbox"]), textarea, select'; // These need the arrow keys themselves,
+const OPENED = '[role="dialog"], [role="listbox"], [aria-expanded="true"][role="combobox"]'; // and these Esc too.
+
+// Each page has a presenter of its own, and for a moment between two pages there is none. So the commands wait
+// here, and go to the server one at a time: each may lead to the page that has to take the next.
+const waitingCommands = [];
+let latestPresenter = null;
+
+function queueCommand(name) {
+  if (name === "stop") waitingCommands.length = 0;
+  if (name === "stop" && document.fullscreenElement) document.exitFullscreen();
+  waitingCommands.push(name);
+  latestPresenter.sendNextCommand();
+}
+
+// The latest presenter's data, for as long as the server presents. presenting.css sets this variable.
+function presentingData() {
+  const isPresenting = getComputedStyle(document.documentElement).getPropertyValue("--present-zoom");
+  return isPresenting ? latestPresenter?.data : null;
+}
+
+function onClickerKey(event) {
+  const command = CLICKER_COMMANDS[event.key];
+  const data = command && presentingData();
+  const isModified = event.shiftKey || event.ctrlKey || event.altKey || event.metaKey;
+  if (!command || isModified || !data?.isPresenting || !(data.hasSteps || command === "stop")) return;
+  const isIn = (selector) => event.composedPath().some((element) => element.matches?.(selector));
+  const isArrowOfAControl = event.key.startsWith("Arrow") && data.showsControls && isIn(`${TYPED_IN}, [role="slider"]`);
+  if (isIn(OPENED) || isArrowOfAControl) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (!event.repeat) queueCommand(command);
+}
+
+addEventListener("keydown", onClickerKey, true);
+addEventListener("resize", () => latestPresenter?.reportZoom());
+addEventListener("fullscreenchange", () => {
+  if (!document.fullscreenElement && presentingData()?.isPresenting) queueCommand("stop");
+});
 
 class Presenter extends Component {
   constructor(root) {
     super(root);
-    root.onclick = (event) => this.runCommand(event.target.dataset.do);
-    this.listen("keydown", (event) => this.onKey(event));
-    this.listen("fullscreenchange", () => document.fullscreenElement || this.runCommand("stop"));
-    this.listen("resize", () => this.reportZoom());
-  }
-
-  // The server must know how far the page is enlarged, to set the text of charts.
-  reportZoom() {
-    const zoom = Math.round(100 * zoomOf(this.root)) / 100;
-    const isNews = this.data?.isPresenting && zoom !== this.data.zoom && !this.outbox.length;
-    if (isNews) this.report({ kind: "zoom", zoom });
-  }
-
-  // Listen to the whole window, for as long as this presenter is on the page.
-  listen(type, listener) {
-    const listening = new AbortController();
-    const whileOnThePage = (event) => (this.root.isConnected ? listener(event) : listening.abort());
-    addEventListener(type, whileOnThePage, { capture: true, signal: listening.signal });
+    // A button's `data-do` in presenter.html names its command.
+    root.onclick = ({ target }) => {
+      if (!target.dataset.do) return;
+      if (target.dataset.do === "start") fillTheScreen();
+      latestPresenter = this;
+      queueCommand(target.dataset.do);
+    };
   }
 
   update(data) {
     this.data = data;
+    const isLeftFromBefore = !data.isPresenting && latestPresenter?.data.isPresenting && latestPresenter.root.isConnected;
+    if (!isLeftFromBefore) latestPresenter = this;
     for (const button of this.root.querySelectorAll("button")) {
       button.hidden = button.matches(".inside") !== data.isPresenting || (button.matches(".stepping") && !data.hasSteps);
     }
     this.find("[data-do=on]").hidden ||= !data.canGoOn;
     this.find("[data-do=controls]").setAttribute("aria-pressed", data.showsControls);
+    this.sendNextCommand();
     this.reportZoom();
   }
 
-  onKey(event) {
-    const command = CLICKER_COMMANDS[event.key];
-    const isModified = event.shiftKey || event.ctrlKey || event.altKey || event.metaKey;
-    if (!command || isModified || !this.data?.isPresenting) return;
-    if (command !== "stop" && !this.data.hasSteps) return;
-    const isInControl = event.composedPath().some((element) => element.matches?.(TAKES_ARROWS));
-    if (isInControl && !event.key.startsWith("Page")) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!event.repeat) this.runCommand(command);
+  get isReady() {
+    return this === latestPresenter && this.root.isConnected && !this.outbox.length;
   }
 
-  // Do what the button with this `data-do` in presenter.html stands for.
-  runCommand(name) {
-    if (!name || (name === "stop" && !this.data?.isPresenting)) return;
-    if (name === "start") fillTheScreen();
-    if (name === "stop" && document.fullscreenElement) document.exitFullscreen();
-    this.report({ kind: name });
+  sendNextCommand() {
+    if (this.isReady && waitingCommands.length) this.report({ kind: waitingCommands.shift() });
+  }
+
+  // The server must know how far the page is enlarged, to set the text of charts.
+  reportZoom() {
+    const zoom = Math.round(100 * zoomOf(this.root)) / 100;
+    if (this.isReady && this.data.isPresenting && zoom !== this.data.zoom) this.report({ kind: "zoom", zoom });
   }
 }
 

@@ -29,6 +29,10 @@ def _headings(frame: pd.DataFrame) -> dict[str, Any]:
 
 def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
     """Show a table of Gainly's own figures. `columns` gives other headings, or whole configurations."""
+    has_bars = any(key.isdigit() and not isinstance(config, str) for key, config in (columns or {}).items())
+    if visit().is_presenting and not has_bars:  # A grid cannot be enlarged with the page.
+        narrow_table(frame, {key: text for key, text in (columns or {}).items() if isinstance(text, str)})
+        return
     configured = {key for key, config in (columns or {}).items() if not isinstance(config, str)}
     formats: dict[Any, Any] = {
         key: write for key, write in number_formats(frame).items() if key not in configured

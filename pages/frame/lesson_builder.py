@@ -92,9 +92,6 @@ def show_draft() -> None:
     draft = kept.draft
     if not draft.steps:
         return
-    with st.container(key="lesson-steps"):
-        for position in range(len(draft.steps)):
-            _show_listed_step(draft, position)
 
     def rename(title: str) -> None:
         kept.change(lambda latest: latest.model_copy(update={"title": title}))
@@ -113,3 +110,6 @@ def show_draft() -> None:
         )
     else:
         caption(msg("This server stores nothing, so download the lesson before you reload or leave."))
+    with st.container(key="lesson-steps"):
+        for position in range(len(draft.steps)):
+            _show_listed_step(draft, position)

@@ -14,7 +14,7 @@ from gainly.core.learners.screening.notes import flags_everyone_note
 from gainly.core.preparing.checks.advice import Advice
 from gainly.core.preparing.filters import filter_note
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.first_tree import choosing_algorithm
+from gainly.core.recipe.first_tree import choosing_algorithm, is_quick
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
@@ -24,7 +24,7 @@ from gainly.core.workbench.edits.table import with_task
 from gainly.core.workbench.guesses.reviewing import is_header_in_question
 from gainly.core.workbench.guesses.target import guesses_of_regression
 from gainly.core.workbench.opening.proposals import RANKING
-from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
+from gainly.core.workbench.opening.quick_tree import without_quick_settings
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.pages.controls.text import caption, notice, say, warning
 from gainly.pages.controls.widgets import action, recipe_button

@@ -2,16 +2,22 @@
 
 import streamlit as st
 
-from gainly.core.evaluation.overfitting import overfitting, pruning_offer
+from gainly.core.evaluation.overfitting import overfitting, usual_pruning
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.overfitting import about_overfitting
 from gainly.core.i18n.messages import msg
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.classroom.lessons import place_in_lesson
 from gainly.pages.controls.text import escaped, say
-from gainly.pages.controls.widgets import recipe_button
+from gainly.pages.controls.widgets import action, recipe_button
 from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import workspace
+
+
+def _open_tree_size() -> None:
+    pages = workspace().pages
+    pages.choices["way to compare"] = "size"
+    pages.page_to_open = "compare"
 
 
 def show_overfitting(result: Run) -> bool:
@@ -25,9 +31,10 @@ def show_overfitting(result: Run) -> bool:
         return False
     with st.container(key="overfitting", horizontal=True, vertical_alignment="center"):
         say(about_overfitting(result, gap))
-        if offer := pruning_offer(result):
-            label, changes = offer
-            recipe_button("prune overfitting", label, changes.copy)
+        if changes := usual_pruning(result):
+            recipe_button("prune overfitting", msg("Prune it"), changes.copy)
+        else:  # Pruning further by the test score would tune the tree on the test rows.
+            action("size overfitting", msg("Look for a smaller tree"), _open_tree_size)
         # The lesson has its own table, so it opens in another tab.
         address = f"{st.context.url or ''}?lesson=overfitting&lang={use_visitors_language()}"
         st.link_button(escaped(msg("Open the lesson")), address, type="tertiary")

@@ -72,6 +72,10 @@ def _fill_the_dialog() -> None:
     with link, showing_errors():
         heading(msg("Send the class to this screen"))
         if sample:
+            if visit().page == "compare" and workspace().state.table.studies:
+                caption(
+                    msg("A link or a step holds no study's results. Whoever opens it runs the study again.")
+                )
             _show_class_link(sample)
         else:
             say(

@@ -103,3 +103,13 @@ def test_the_link_and_its_qr_code_are_in_sight_on_a_laptop(arrive):
     dialog = teacher.page.get_by_role("dialog")
     for part in (dialog.locator("img"), dialog.locator("code").last):
         assert is_in_sight(teacher.page, part)
+
+
+def test_no_key_is_lost_however_fast_it_comes(arrive):
+    teacher = arrive("?lesson=first-tree", "step 1 of 2")
+    teacher.click("Present")
+    for key in ["ArrowRight"] * 5 + ["ArrowLeft", "ArrowRight", "ArrowRight"]:  # to another page, and back
+        teacher.page.keyboard.press(key)
+    expect(teacher.page.locator(".st-key-presenting-title")).to_contain_text("step 1 of 2")
+    expect(teacher.metric("Training accuracy")).to_have_text("75.0%")
+    assert teacher.idle().idle().metric("Training accuracy").inner_text() == "75.0%"

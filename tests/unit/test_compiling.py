@@ -12,8 +12,9 @@ from helpers import source
 from public import DATA, gainly
 
 from gainly.core.learners import warmup
+from gainly.core.recipe.first_tree import is_quick
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
+from gainly.core.workbench.opening.quick_tree import without_quick_settings
 from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 

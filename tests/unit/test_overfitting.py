@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from gainly.core import Recipe
-from gainly.core.evaluation.overfitting import overfitting, pruning_offer
+from gainly.core.evaluation.overfitting import overfitting, usual_pruning
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.reading.sheet import Source
+from gainly.core.recipe.first_tree import FIRST_TREE, choosing_algorithm
 from gainly.core.recipe.schema import changed
 from gainly.core.workbench.edits.discretising import discretising, numbers_without_bins
+from gainly.core.workbench.opening.quick_tree import quick_recipe
 
 
 def noisy(seed, n_rows=200):
@@ -52,16 +54,23 @@ def test_it_is_seldom_named_for_the_true_tree_and_mostly_for_a_full_one(kind):
     assert share_named(30, prune="none") >= 0.9
 
 
-@pytest.mark.parametrize("algorithm", ["id3", "c45-textbook", "c45", "cart"])
-def test_the_button_prunes_until_the_gap_is_gone(algorithm):
-    result = fitted(noisy(1), tree={"algorithm": algorithm, "prune": "none", "min_leaf": 1})
-    sizes = [result.model.tree.n_leaves]
-    while overfitting(result):
-        _, changes = pruning_offer(result)
-        result = run(result.setup.with_recipe(changed(result.recipe, changes)))
-        sizes.append(result.model.tree.n_leaves)
-    assert sizes[-1] < sizes[0] or algorithm == "c45"  # J48's own rules keep this tree small.
-    assert len(sizes) <= 5
+@pytest.mark.parametrize("algorithm", ["id3", "c45-textbook", "cart"])
+def test_the_button_prunes_an_unpruned_tree(algorithm):
+    result = fitted(noisy(1), tree={"algorithm": algorithm, "prune": "none"})
+    pruned = run(result.setup.with_recipe(changed(result.recipe, usual_pruning(result))))
+    assert overfitting(result)[1:] == (1, result.test.accuracy)
+    assert (pruned.model.tree.n_leaves < result.model.tree.n_leaves, usual_pruning(pruned)) == (True, None)
+
+
+def test_a_regression_is_told_in_the_figures_that_stand_beside_it():
+    result = fitted(noisy(1), tree={"algorithm": "cart", "prune": "none"}, **KINDS["numbers"])
+    gap = overfitting(result)
+    assert (str(gap.metric.name), gap.test) == ("RMSE", result.test.errors.rmse)
+
+
+def test_the_limits_of_a_quick_tree_do_not_pass_to_another_algorithm():
+    quick = quick_recipe(Recipe(target="y", tree=FIRST_TREE))
+    assert changed(quick, choosing_algorithm(quick.tree, "id3")).tree.as_dict() == {"algorithm": "id3"}
 
 
 @pytest.mark.parametrize("n_more", [0, 25])

@@ -23,6 +23,8 @@ _MENUS = (
     "way to predict",
     "rows to score",
     "cuts of",
+    "what to try",
+    "swept",
     "map up",
     "actual class",
     "predicted class",

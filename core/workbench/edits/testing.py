@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.plan import can_leave_one_out
+from gainly.core.evaluation.plan import TEST_METHODS, can_leave_one_out
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.column_types import DATE, type_of
@@ -19,15 +19,6 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.edits.filters import values_in
 
-TEST_METHODS = {
-    "holdout": msg("Held-out rows"),
-    "first_rows": msg("The last rows"),
-    "latest_rows": msg("The latest rows"),
-    "by_value": msg("Named sites or years"),
-    "cross_validation": msg("Cross-validation"),
-    "leave_one_out": msg("Leave-one-out"),
-    "training": msg("The training rows"),
-}
 _MOST_SITES = 200
 _COLUMNS_EXAMINED = 300
 _NAMES_A_SITE = re.compile(

@@ -7,8 +7,8 @@ from typing import Any
 from gainly.core.i18n.messages import Message
 from gainly.core.reading.table import Table
 from gainly.core.recipe.fields import Changes, Key
+from gainly.core.recipe.first_tree import is_quick
 from gainly.core.recipe.schema import Recipe, changed, spec_for
-from gainly.core.workbench.opening.quick_tree import is_quick
 
 
 def _values_at(recipe: Recipe, keys: Iterable[Key]) -> dict[Key, Any]:

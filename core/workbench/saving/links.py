@@ -181,7 +181,9 @@ def workspace_for_link(
     if "join" in parameters:
         if long_link := parameters_of_code(parameters["join"]):
             return workspace_for_link(cache, long_link, progress)
-        problem = Problem(msg("This short link has expired. Ask for the full link, which lasts."))
+        workspace = Workspace(cache)
+        workspace.notices = [msg("This short link has expired. Ask for the full link, which lasts.")]
+        return workspace
     if handover := Handover.named_by(parameters):
         return _notebook_workspace(cache, handover)
     if "sample" in parameters:

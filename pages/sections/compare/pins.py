@@ -10,6 +10,7 @@ from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.recipe.parameters import choices_for
+from gainly.core.render.lettering import text_width
 from gainly.core.render.tables import HEADINGS
 from gainly.core.workbench.pins import (
     SIDES,
@@ -28,6 +29,7 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.tree import Look, tree_view
 
+_PIXELS_PER_EM = 13  # in a table
 _ROOM = (520, 420)  # width and height in pixels, until the browser reports its own
 
 
@@ -63,7 +65,7 @@ def _show_side(key: str, pinned: Pin) -> None:
 
 def show() -> None:
     pins = workspace().pins
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(key="controls", horizontal=True, vertical_alignment="bottom"):
         about = msg("A name for the current settings")
         remembered_widget(
             st.text_input,
@@ -90,7 +92,11 @@ def show() -> None:
         return
     current_recipe = workspace().run.recipe
     board = scoreboard(list(pins.values()), current_recipe)
-    table(board)
+    widest_name = max(map(text_width, pins))
+    name_column = st.column_config.TextColumn(
+        str(HEADINGS["run"]), width=round(_PIXELS_PER_EM * (widest_name + 2))
+    )
+    table(board, {"run": name_column})
     sides = side_by_side(workspace())
     _choose_sides(sides)
     summary = st.container()

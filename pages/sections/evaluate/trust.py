@@ -31,6 +31,7 @@ from gainly.pages.controls.text import caption, escaped, heading, say
 from gainly.pages.controls.widgets import action, recipe_button, remembered_widget, sections
 from gainly.pages.sections.tree.node import select
 from gainly.pages.server.session import workspace
+from gainly.pages.server.visit import visit
 from gainly.pages.views.studies import working_in_the_queue
 from gainly.pages.views.tree import Look, selected_node, tree_view
 from gainly.pages.views.trust import known_stability, splits_of, yardsticks_of
@@ -116,7 +117,10 @@ def _show_votes(result: Run) -> None:
     for number, (figure, column) in enumerate(zip(figures, st.columns(2, gap="medium"), strict=False)):
         with column:
             chart(figure, f"votes {number}")
-    caption(msg("The map keeps the other columns as in one training row. Three of the trees follow."))
+    caption(msg("The map keeps the other columns as in one training row."))
+    if visit().hides_controls:  # A projector has no room for more.
+        return
+    caption(msg("These are three of the trees."))
     for number, column in enumerate(st.columns(_TREES_SHOWN)):
         with column:
             tree_view(resampled.others[number], Look(f"resampled {number}", _SMALL_ROOM))

@@ -292,7 +292,11 @@ def _show_feedback(practice: Practice, question: Question) -> None:
         return
     if question.formulas:
         st.latex(typeset(question.formulas))
-    say(sentences(msg("The answer is {answer}.", answer=answer_text(question)), question.reason))
+    if question.choices:
+        solution = msg("The answer is {answer:q}.", answer=answer_text(question))
+    else:
+        solution = msg("The answer is {answer}.", answer=answer_text(question))
+    say(sentences(solution, question.reason))
     action("move on", msg("Next question"), practice.move_on, type="primary")
 
 
