@@ -37,7 +37,7 @@ def x_log_x(x: float, n_log_n: Floats, tolerance: float, in_bits: bool = True) -
     return 0.0
 
 
-# These three define the criteria. An impurity is made of the total weight and a sum with a term per class.
+# These define the criteria. An impurity is made of the total weight and a sum with a term per class.
 @helper
 def class_term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
     """One class's term in an impurity: its weight w squared for Gini, and w log2 w for entropy."""
@@ -52,6 +52,14 @@ def weighted_impurity(weight: float, terms: float, rule: SplitRules, logs: Float
     if rule.criterion == GINI_CODE:
         return weight - terms / weight if weight > 0 else 0.0
     return x_log_x(weight, logs, rule.tolerance) - terms
+
+
+@helper
+def purity(weight: float, terms: float, rule: SplitRules, logs: Floats) -> float:
+    """A figure that rises as `weighted_impurity` falls, and by as much under any split of the rows."""
+    if rule.criterion == GINI_CODE:
+        return terms / weight
+    return -weighted_impurity(weight, terms, rule, logs)
 
 
 @helper

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from gainly.core.kernels.growing.sizes import Tables, deal_out_leaves, fill_tables, lay_out_tables
 from gainly.core.models.tree import Tree
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
@@ -59,27 +60,6 @@ def weakest_links(tree: Tree) -> Floats:
     return strength
 
 
-def _combined_losses(first: Floats, second: Floats, most_leaves: int) -> tuple[Floats, Ints]:
-    """Find the best way to share each total number of leaves between two parts of a tree.
-
-    `first` and `second` hold each part's least loss by its number of leaves. Return, by the total, the least
-    loss of both, and how many leaves the second part then has.
-    """
-    least = np.full(min(len(first) + len(second) - 1, most_leaves + 1), math.inf)
-    second_leaves = np.zeros(len(least), np.int64)
-    is_first_shorter = len(first) < len(second)
-    shorter, longer = (first, second) if is_first_shorter else (second, first)
-    sizes = np.flatnonzero(np.isfinite(shorter[: len(least)])).tolist()
-    if is_first_shorter:
-        sizes.reverse()  # In either order, a tie then gives the second part the fewest leaves.
-    for size in sizes:
-        sums = longer[: len(least) - size] + shorter[size]
-        better = np.flatnonzero(sums < least[size : size + len(sums)])
-        least[size + better] = sums[better]
-        second_leaves[size + better] = better if is_first_shorter else size
-    return least, second_leaves
-
-
 def _spare_leaves(tree: Tree, most_leaves: int) -> Ints:
     """Count the leaves that each node may still add, once the splits above it have added theirs."""
     spare = np.full(len(tree), most_leaves - 1)
@@ -98,31 +78,12 @@ def cuts_for_size(tree: Tree, most_leaves: int, loss: Floats) -> Flags:
     protected = protected_nodes(tree)
     fewest_leaves = 1 + int((tree.branches[protected] - 1).sum())
     spare = _spare_leaves(tree, max(most_leaves, fewest_leaves))
-
-    # From the bottom up, find each split's least loss with each number of leaves.
-    least_losses: dict[int, Floats] = {}
-    # By node and child: the child's leaves, indexed by those that it and the earlier children have in all.
-    shares: dict[int, list[Ints]] = {}
-    for node in np.flatnonzero(is_open & (spare >= tree.branches - 1))[::-1].tolist():
-        best = np.zeros(1)
-        shares[node] = []
-        for child in tree.children(node):
-            only_as_leaf = np.array([math.inf, loss[child]])
-            best, share = _combined_losses(best, least_losses.pop(child, only_as_leaf), spare[node] + 1)
-            shares[node].append(share)
-        best[1] = math.inf if protected[node] else loss[node]
-        least_losses[node] = best
-    by_size = least_losses.get(0, np.array([math.inf, 0.0]))
-    best_size = int(np.argmax(by_size <= by_size.min() + CART_TIE * loss[0]))
-
-    # From the top down, deal those leaves out. A split that gets only one is cut.
-    cut = np.zeros(len(tree), bool)
-    pending = [(0, best_size)]
-    for node, size in pending:
-        cut[node] = size == 1 and is_open[node]
-        if size > 1:
-            for child, share in reversed(list(zip(tree.children(node), shares[node], strict=True))):
-                child_size = int(share[size])
-                pending.append((child, child_size))
-                size -= child_size
-    return cut
+    branches = np.where(is_open & (spare >= tree.branches - 1), tree.branches, 0)
+    tables = Tables(*np.zeros((4, len(tree)), np.int64))
+    losses = np.empty(lay_out_tables(tree.first_child, branches, spare + 1, tables))
+    fill_tables(tree.first_child, branches, np.where(protected, math.inf, loss), tables, losses)
+    by_size = losses[tables.start[0] :][: tables.length[0]]
+    sizes = np.zeros(len(tree), np.int64)
+    sizes[0] = np.argmax(by_size <= by_size.min() + CART_TIE * loss[0])
+    deal_out_leaves(tree.first_child, branches, tables, losses, sizes)
+    return np.asarray(is_open & (sizes == 1))

@@ -21,6 +21,7 @@ from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
+from gainly.core.learners.subtrees import cuts_for_size
 from gainly.core.learners.training import fit
 from gainly.core.models.node_tests import NodeTest, stack_tests
 from gainly.core.models.routes import route
@@ -76,6 +77,7 @@ def _use_routing_kernels() -> None:
     leaf.without_pruned().sum_over_leaves(leaf.weight)
     route(leaf, dataset.data.codes, _ROWS)
     by_estimated_errors(leaf, dataset.data, root_node(dataset, _ROWS), 0.25, True)
+    cuts_for_size(leaf, 1, leaf.loss)
     impurity_of(leaf.target, leaf.statistics[0])
     leaf.target.predict(leaf.statistics)
 
@@ -107,6 +109,11 @@ def _use_chaid_kernels() -> None:
     merger.branches_test(node, 0, _ROWS % 2)
 
 
+def _use_trend_kernels() -> None:
+    trend = {"x": {"trend": "falls"}}  # The free tree rises.
+    fit(_TABLE, _ROWS, Recipe(target="class", positive="1", columns=trend, tree={"algorithm": "cart"}))
+
+
 _PARTS = {
     "growing": _use_growing_kernels,
     "routing": _use_routing_kernels,
@@ -114,6 +121,7 @@ _PARTS = {
     "ensembles": _use_ensemble_kernels,
     "numbers": _use_number_kernels,
     "chaid": _use_chaid_kernels,
+    "trends": _use_trend_kernels,
 }
 
 

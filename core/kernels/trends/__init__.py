@@ -1,0 +1,1 @@
+"""Grow a tree that keeps trends. Start with `layout.py`."""
