@@ -34,7 +34,7 @@ from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.kernels.compile import Kernel
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import changed
 
 DATA = ROOT / "data"

@@ -18,14 +18,14 @@ from small_trees import training_and_test
 from training import use_threads
 
 from gainly.core import Recipe, TreeClassifier, train
-from gainly.core.evaluation.assessing.stability import RESAMPLES, SHARE_DRAWN, stability
+from gainly.core.evaluation.assessing.stability import SHARE_DRAWN, n_resamples, stability
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import BOOSTING_ROUNDS, FOREST_TREES, boosting, forest
 from gainly.core.learners.warmup import compile_all
 from gainly.core.reading.frames import as_parquet
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 
 
 def full_cart(table, labels):
@@ -64,7 +64,7 @@ def speed(folder):
     }
 
     def peer_resampling():
-        for seed in range(RESAMPLES):
+        for seed in range(n_resamples(result)):
             drawn = np.random.RandomState(seed).rand(len(codes)) < SHARE_DRAWN
             DecisionTreeClassifier().fit(one_hot[drawn], codes[drawn]).predict(one_hot[:5000])
 

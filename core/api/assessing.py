@@ -10,7 +10,7 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.host.machine import n_cores
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.frames import as_parquet, frame_of, names_of
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import Recipe, changed
 
 _MOST_WORKERS = 4

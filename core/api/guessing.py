@@ -5,7 +5,8 @@ from dataclasses import replace
 from gainly.core.api.model import Frame, warn
 from gainly.core.reading.cells import clean
 from gainly.core.reading.frames import as_parquet, frame_of
-from gainly.core.reading.sheet import Source, read_sheet
+from gainly.core.reading.sheet import read_sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support.cache import NO_CACHE

@@ -32,7 +32,8 @@ from gainly.core.preparing.filters import absent_value_warnings
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.files.grid import check_size
 from gainly.core.reading.frames import as_frame, frame_of, names_of, table_of_frame, with_unused_blanked
-from gainly.core.reading.sheet import Source, sheet_at, typed_table, typings_of
+from gainly.core.reading.sheet import sheet_at, typed_table, typings_of
+from gainly.core.reading.source import Source
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
@@ -171,11 +172,12 @@ class Model:
 
     def export(self, to: str, **options: Any) -> str | bytes:
         """Export as `gainly export` does, with its flags as keywords. PNG, PDF and XLSX are bytes."""
-        from gainly.core.export.formats import exported  # Drawing and templates are slow to import.
+        from gainly.core.export.formats import FORMATS, exported  # Drawing and templates are slow to import.
 
         if isinstance(options.get("show"), str):
             options["show"] = [key.strip() for key in options["show"].split(",")]
         content = exported(self._fitted, to, options)
+        warn(FORMATS[to].caveats(self._fitted))
         return content.decode() if to == "segments" and isinstance(content, bytes) else content
 
     def predict_proba(self, table: Frame) -> pd.DataFrame:

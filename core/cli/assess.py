@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.options import emit, names_in, train_from_options, training_options, warn
+from gainly.core.cli.options import emit, names_in, warn
 from gainly.core.cli.progress import showing_progress
+from gainly.core.cli.training import train_from_options, training_options
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.assessing import assessment
 from gainly.core.evaluation.trials import Workers

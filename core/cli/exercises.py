@@ -10,7 +10,7 @@ from gainly.core.cli.wording import command, option
 from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets, moodle_quiz
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import (

@@ -15,8 +15,9 @@ from gainly.core.export.pictures import SIZES
 from gainly.core.export.segments import segments_frame, segments_workbook
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.i18n.messages import leaves_phrase, msg
+from gainly.core.kernels.compile import interpreting_small_work
 from gainly.core.models.model_file import load_model
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support.cache import NO_CACHE
 
 
@@ -48,7 +49,7 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
         raise click.UsageError(str(msg("This file cannot be shown here. Name a file with --output.")))
     if "show" in given:
         given["show"] = names_in(given["show"], ())
-    with showing_progress() as progress:
+    with interpreting_small_work(), showing_progress() as progress:
         fitted = load_model(model)
         tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
         progress(0, msg("Writing {leaves}", leaves=leaves_phrase(fitted.tree.n_leaves)))
@@ -62,6 +63,7 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
             content = segments_frame(fitted, test)
     if tested:
         warn(tested.warnings)
+    warn(FORMATS[to].caveats(fitted))
     if isinstance(content, str | bytes):
         emit(content, output)
     else:

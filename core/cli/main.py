@@ -23,8 +23,8 @@ from gainly.core.support.errors import GainlyError, error_message_of
 
 # The module that defines each command, under the command's own name. It is imported only when needed.
 _MODULES = {
-    "train": "commands",
-    "predict": "commands",
+    "train": "train",
+    "predict": "predict",
     "assess": "assess",
     "export": "export",
     "sweep": "sweep",

@@ -14,7 +14,7 @@ from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model
 from gainly.core.models.predicting import read_table_for
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
 

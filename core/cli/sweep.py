@@ -7,12 +7,11 @@ import click
 from gainly.core.cli.options import (
     names_in,
     output_options,
-    train_from_options,
-    training_options,
     warn,
     write_table,
 )
 from gainly.core.cli.progress import showing_progress
+from gainly.core.cli.training import train_from_options, training_options
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Run

@@ -21,7 +21,7 @@ from gainly.core.preparing.filters import passes_filter
 from gainly.core.preparing.outcomes import quantiles
 from gainly.core.preparing.rows import comparable_rows
 from gainly.core.preparing.weights import check_weights, row_weights
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache

@@ -45,7 +45,8 @@ from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.sampling import RowGroups, row_groups
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
 from gainly.core.preparing.weights import check_class_names
-from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
+from gainly.core.reading.sheet import Sheet, read_sheet, typed_table, typings_of
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.hand_choices import for_refitting, refit_hand_choices_note
 from gainly.core.recipe.parameters import unused_keys

@@ -1,10 +1,12 @@
-"""Train and score many trees through joblib. The order of the results never depends on the workers."""
+"""Train and score many trees side by side. The order of the results never depends on the workers."""
 
-from collections import defaultdict
+import threading
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -22,11 +24,12 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import Progress, silently
+from gainly.core.support.progress import Progress, checkpoint, repeating_at_checkpoints, silently
 
 Result = TypeVar("Result")
 MEASURES = ("train", "test", "leaves", "nodes")  # two scores, and two sizes of the tree
-_TASKS_PER_WORKER = 6  # in one batch
+_TASKS_PER_WORKER = 3  # that are handed out at once
+_SECONDS_BETWEEN_CHECKPOINTS = 0.1
 _TASK_MEMORY = 2_000_000_000  # bytes, for one task's stage cache
 
 
@@ -96,6 +99,45 @@ def _measure(
     return measured
 
 
+class _Abandoned(Exception):
+    """Nobody waits for this thread's result any more."""
+
+
+def _results_from_threads(
+    work: Callable[..., Result], tasks: Iterable[tuple[TrainTestSplit, object]], workers: Workers
+) -> Generator[Result, None, None]:
+    """Run the tasks on threads, which work side by side since the kernels release the interpreter lock.
+
+    Only a few tasks are handed out ahead, so the threads rest whenever the caller waits for its turn. If the
+    caller is cancelled, they stop at their next step.
+    """
+    is_abandoned = threading.Event()
+
+    def between_steps(*_: object) -> None:
+        workers.between_steps()
+        if is_abandoned.is_set():
+            raise _Abandoned
+
+    def run_task(task: tuple[TrainTestSplit, object]) -> Result:
+        with repeating_at_checkpoints(between_steps) as progress:
+            progress(0.0, msg("Starting"))
+            return work(*task, progress)
+
+    pool = ThreadPoolExecutor(workers.count)
+    futures = (pool.submit(run_task, task) for task in tasks)
+    try:
+        under_way = deque(islice(futures, _TASKS_PER_WORKER * workers.count))
+        while under_way:
+            oldest = under_way.popleft()
+            while not wait([oldest], _SECONDS_BETWEEN_CHECKPOINTS).done:
+                checkpoint()
+            yield oldest.result()
+            under_way.extend(islice(futures, 1))
+    finally:
+        is_abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 def results_of(
     work: Callable[..., Result], tasks: Iterable[tuple[TrainTestSplit, object]], workers: Workers
 ) -> Generator[Result, None, None]:
@@ -108,15 +150,7 @@ def results_of(
             workers.scheduler, work, ((split.without_origins(), recipes) for split, recipes in tasks)
         )
         return
-    import joblib  # It is slow to load, and the app's first page does not need it.
-
-    # The kernels release the interpreter lock, so threads work side by side and share the table.
-    # They get a few tasks at a time, so that they rest whenever the caller's report of progress waits.
-    calls = (joblib.delayed(work)(*task, lambda *_: workers.between_steps()) for task in tasks)
-    with joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1) as parallel:
-        for first in calls:
-            rest_of_batch = islice(calls, _TASKS_PER_WORKER * workers.count - 1)
-            yield from parallel(chain([first], rest_of_batch))
+    yield from _results_from_threads(work, tasks, workers)
 
 
 def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> Floats:

@@ -4,22 +4,12 @@ The command line, Python and the app follow these tables.
 """
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from gainly.core.export.dot import tree_dot
-from gainly.core.export.latex import solution_latex, tree_latex
-from gainly.core.export.markdown import solution_markdown
-from gainly.core.export.page import check_page, tree_page
-from gainly.core.export.pictures import PictureOptions, tree_pdf, tree_png, tree_svg
-from gainly.core.export.pmml.document import tree_pmml
-from gainly.core.export.python.program import python_program
-from gainly.core.export.rasters import check_fonts
-from gainly.core.export.segments import segments_csv
-from gainly.core.export.sql.query import SqlOptions, sql_program
-from gainly.core.export.text import rules_text
-from gainly.core.export.word_solution import solution_word
-from gainly.core.export.workbook.sheets import check_model_fits_workbook, predicting_workbook
+from gainly.core.export.pictures import PictureOptions
+from gainly.core.export.sql.query import SqlOptions
 from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.errors import GainlyError
@@ -35,33 +25,82 @@ class Format(NamedTuple):
     # A quick check that raises the error which `write` would raise. It is None if only writing can tell.
     check: Callable[[FittedModel], object] | None = lambda model: None
     purpose: Literal["reading", "predicting"] = "reading"
+    # What the file does otherwise than the model. Whoever gets the file is told.
+    caveats: Callable[[FittedModel], list[Message]] = lambda model: []
+
+
+def _loaded_on_use(module: str, function: str) -> Callable[..., Any]:
+    """Stand in for a function of a module in this package, so that one format loads no others."""
+    return lambda *arguments: getattr(import_module(f"{__package__}.{module}"), function)(*arguments)
 
 
 FORMATS = {
-    "svg": Format(tree_svg, msg("SVG"), "tree.svg", PictureOptions),
-    "png": Format(tree_png, msg("PNG"), "tree.png", PictureOptions, check_fonts),
-    "pdf": Format(tree_pdf, msg("PDF"), "tree.pdf", PictureOptions, check_fonts),
-    "dot": Format(tree_dot, msg("DOT"), "tree.dot", PictureOptions),
-    "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions, check=None),
-    "rules": Format(rules_text, msg("Rules"), "rules.txt"),
-    "segments": Format(segments_csv, msg("Segments as CSV"), "tree-segments.csv"),
-    "html": Format(tree_page, msg("Web page"), "tree.html", check=check_page, purpose="predicting"),
-    "xlsx": Format(
-        predicting_workbook,
-        msg("Workbook"),
-        "predict.xlsx",
-        check=check_model_fits_workbook,
+    "svg": Format(_loaded_on_use("pictures", "tree_svg"), msg("SVG"), "tree.svg", PictureOptions),
+    "png": Format(
+        _loaded_on_use("pictures", "tree_png"),
+        msg("PNG"),
+        "tree.png",
+        PictureOptions,
+        _loaded_on_use("rasters", "check_fonts"),
+    ),
+    "pdf": Format(
+        _loaded_on_use("pictures", "tree_pdf"),
+        msg("PDF"),
+        "tree.pdf",
+        PictureOptions,
+        _loaded_on_use("rasters", "check_fonts"),
+    ),
+    "dot": Format(_loaded_on_use("dot", "tree_dot"), msg("DOT"), "tree.dot", PictureOptions),
+    "latex": Format(
+        _loaded_on_use("latex", "tree_latex"), msg("LaTeX"), "tree.tex", PictureOptions, check=None
+    ),
+    "rules": Format(_loaded_on_use("text", "rules_text"), msg("Rules"), "rules.txt"),
+    "segments": Format(
+        _loaded_on_use("segments", "segments_csv"), msg("Segments as CSV"), "tree-segments.csv"
+    ),
+    "html": Format(
+        _loaded_on_use("page", "tree_page"),
+        msg("Web page"),
+        "tree.html",
+        check=_loaded_on_use("page", "check_page"),
         purpose="predicting",
     ),
-    "pmml": Format(tree_pmml, msg("PMML"), "tree.pmml", check=None, purpose="predicting"),
-    "python": Format(python_program, msg("Python"), "predict.py", purpose="predicting"),
-    "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
+    "xlsx": Format(
+        _loaded_on_use("workbook.sheets", "predicting_workbook"),
+        msg("Workbook"),
+        "predict.xlsx",
+        check=_loaded_on_use("workbook.sheets", "check_model_fits_workbook"),
+        purpose="predicting",
+    ),
+    "pmml": Format(
+        _loaded_on_use("pmml.document", "tree_pmml"),
+        msg("PMML"),
+        "tree.pmml",
+        check=None,
+        purpose="predicting",
+        caveats=_loaded_on_use("pmml.document", "pmml_caveats"),
+    ),
+    "python": Format(
+        _loaded_on_use("python.program", "python_program"), msg("Python"), "predict.py", purpose="predicting"
+    ),
+    "sql": Format(_loaded_on_use("sql.query", "sql_program"), msg("SQL"), "predict.sql", SqlOptions),
 }
 # The formats of a worked solution, by file ending. Their `write` takes a `TrainingResult`, not a model.
 SOLUTIONS = {
-    ".md": Format(lambda fit, _: solution_markdown(fit), msg("Solution in Markdown"), "solution.md"),
-    ".docx": Format(solution_word, msg("Solution in Word"), "solution.docx", check=check_fonts),
-    ".tex": Format(solution_latex, msg("Solution in LaTeX"), "solution.tex", check=None),
+    ".md": Format(
+        lambda fit, _: _loaded_on_use("markdown", "solution_markdown")(fit),
+        msg("Solution in Markdown"),
+        "solution.md",
+    ),
+    ".docx": Format(
+        _loaded_on_use("word_solution", "solution_word"),
+        msg("Solution in Word"),
+        "solution.docx",
+        check=_loaded_on_use("rasters", "check_fonts"),
+    ),
+    ".tex": Format(
+        _loaded_on_use("latex", "solution_latex"), msg("Solution in LaTeX"), "solution.tex", check=None
+    ),
 }
 _OPTION_NAMES = {
     PictureOptions: ("show", "style", "title", "size", "merge_leaves"),

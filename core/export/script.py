@@ -3,7 +3,7 @@
 import pprint
 
 from gainly.core.evaluation.run import Run, Setup
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.hand_choices import for_refitting
 
 _WIDTH = 100  # of a recipe's key and value together, in characters

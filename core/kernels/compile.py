@@ -52,7 +52,7 @@ def on_compiling(action: Action) -> AbstractContextManager[None]:
     return _setting(_ON_COMPILING, action)
 
 
-def interpreting_small_work(load: Action) -> AbstractContextManager[None]:
+def interpreting_small_work(load: Action = lambda: None) -> AbstractContextManager[None]:
     """In a `with` block, spare small work the wait for numba.
 
     A kernel that is not loaded runs as plain Python if it is `interpretable` and its arrays are small.

@@ -20,7 +20,8 @@ from gainly.core.reading.dates import parse_dates
 from gainly.core.reading.frames import names_of, notation_in, table_of_frame
 from gainly.core.reading.matching import Expected, match_names
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.sheet import Sheet, Source, typed_table, typings_of
+from gainly.core.reading.sheet import Sheet, typed_table, typings_of
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Column, Table, TypedColumn, as_categorical, is_missing
 from gainly.core.reading.test_tables import read_second_sheet
 from gainly.core.support.arrays import Ints

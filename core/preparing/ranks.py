@@ -21,7 +21,8 @@ def _ranked_any(numbers: Numbers) -> tuple[Ints, Numbers]:
     if numbers.dtype.itemsize == 8:
         numbers = numbers.astype(np.float64)
     sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
-    if 2 * len(pd.unique(sample)) > len(sample):  # With so many values, sorting beats hashing.
+    is_short = len(numbers) < _ROWS_SAMPLED
+    if is_short or 2 * len(pd.unique(sample)) > len(sample):  # Then sorting beats hashing.
         values, codes = np.unique(numbers, return_inverse=True)
         return narrowed_codes(codes), values[~np.isnan(values)]
     codes, values = pd.factorize(numbers, sort=True)

@@ -3,9 +3,8 @@
 It passes once through each step, and none looks back: format, header, footer, decimal mark, edits, types.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,44 +20,17 @@ from gainly.core.reading.files.grid import Grid, check_size
 from gainly.core.reading.header import name_columns
 from gainly.core.reading.margins import count_footer_rows, footer_warning
 from gainly.core.reading.matching import Expected, match_columns
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Table, TypedColumn, place_in_row
 from gainly.core.reading.typed_columns import table_of
 from gainly.core.recipe.schema import CellEdit, Read, Recipe, declared_type, spec_for
-from gainly.core.support import files, limits
+from gainly.core.support import files
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file, no_such_column
 from gainly.core.support.lazy import cached_property
 
 HAND_CHANGES = {"rename", "edits", "skip_rows"}  # the fields of `Read` that change a sheet after it is read
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A file. It is known by its name and the digest of its bytes."""
-
-    name: str
-    content: bytes = field(repr=False)
-    is_bundled: bool = False  # An upload is never a sample, even with a sample's name and bytes.
-
-    @classmethod
-    def at(cls, path: files.FilePath, limit: limits.Limit = limits.BYTES) -> "Source":
-        with errors_naming_file(str(path)):
-            return cls(Path(path).name, files.read_bytes(path, limit))
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
-
-    @property
-    def cache_key(self) -> tuple[str, str, bool]:
-        return self.name, self.digest, self.is_bundled
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Source) and self.cache_key == other.cache_key
-
-    def __hash__(self) -> int:
-        return hash(self.cache_key)
 
 
 @dataclass(frozen=True, eq=False)

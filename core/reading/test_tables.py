@@ -1,7 +1,8 @@
 """Read a file to test or predict, so that it matches the training table."""
 
 from gainly.core.reading.matching import Expected
-from gainly.core.reading.sheet import Sheet, Source, as_edited, make_sheet
+from gainly.core.reading.sheet import Sheet, as_edited, make_sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import Read
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file

@@ -118,6 +118,18 @@ class Autosave:
             notice = msg("The pinned runs of a table that you deleted have gone with it.")
             workspace.notices = [*workspace.notices, notice]
 
+    def _forget_tables_out_of_reach(self, state: WorkspaceState) -> None:
+        """Let go of the entries whose table neither Undo nor a pin leads to, and so of their files."""
+        in_use = set(state.files)
+        newest = max(
+            step.table for step in state.history.steps
+        )  # One with a higher number is being restored.
+        self._entries = {
+            number: entry
+            for number, entry in self._entries.items()
+            if entry.work.current.source in in_use or number > newest
+        }
+
     def store_again(self) -> None:
         """Forget the entries that have been deleted, so that the next `save` stores their work anew."""
         self._entries = {
@@ -135,6 +147,7 @@ class Autosave:
         table_number = state.history.current.table
         notes = tuple(workspace.notices) if workspace.asks_for_target else None
         work = replace(Work.of(state), question_notes=notes)
+        self._forget_tables_out_of_reach(state)
         self.is_deleted = self._was_deleted(table_number, work)
         if self.is_deleted or self._last_attempt == (table_number, work):
             return

@@ -10,7 +10,7 @@ from gainly.core.host.settings import MEGABYTE, host_number
 from gainly.core.host.siblings import n_processes
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.files.archives import unpacked_size
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.workspace import Workspace
 
@@ -69,13 +69,20 @@ class MemoryBudget:
                 self._upper_bound_on_held = self._held_bytes()
 
     def admit(self, workspace: Workspace, upload: Source) -> None:
-        """Refuse an upload that there is no room for. Someone alone on a single process is not refused."""
+        """Refuse an upload that there is no room for. Someone alone on a single process is not refused.
+
+        The last to make room are the visitor's own results, which a new table would replace anyway.
+        """
         needed = _NEEDED_PER_BYTE * unpacked_size(upload.content)
         with self._lock:
             self._last_seen[workspace] = time.monotonic()
-            has_room = self._make_room(needed)
-            n_visitors = sum(not visitor.is_released for visitor in self._last_seen)
-            if not has_room and (n_visitors > 1 or n_processes() > 1):
+            if self._make_room(needed):
+                return
+            workspace.release()
+            has_others = any(
+                not visitor.is_released for visitor in self._last_seen if visitor is not workspace
+            )
+            if not self._make_room(needed) and (has_others or n_processes() > 1):
                 raise GainlyError(
                     msg(
                         "The server has no room for {file} now: it needs about {needed} MB, and all visitors "

@@ -15,7 +15,7 @@ from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.i18n.messages import msg
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import class_counts, information
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Seed, one_of
 from gainly.core.recipe.schema import Recipe

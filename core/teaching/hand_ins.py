@@ -14,7 +14,7 @@ import pandas as pd
 from pydantic import ConfigDict, Field
 
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, errors_naming_file
@@ -100,7 +100,7 @@ def _is_right(question: Question, given: Answer) -> bool:
 
 
 def _read_hand_in(file: Source) -> _HandIn:
-    limits.HAND_IN_BYTES.check(len(file.content))
+    limits.HAND_IN_BYTES.check(file.size)
     try:
         document = parse_json(file.content, limits.HAND_IN_BYTES)
     except GainlyError as error:

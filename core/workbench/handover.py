@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gainly.core.evaluation.run import Setup, prepare
-from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
+from gainly.core.reading.sheet import read_sheet, typed_table, typings_of
+from gainly.core.reading.source import Source
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support.cache import NO_CACHE

@@ -12,7 +12,8 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.trade_off import Level
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
-from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.reading.sheet import Sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.teaching.exercises import Solved
@@ -167,7 +168,7 @@ class PageState:
         """List the large objects that the pages keep in memory, each with its size in bytes."""
         baseline_table = self.baseline[1] if self.baseline else None
         for source in filter(None, [self.retrained_on, baseline_table]):
-            yield source, len(source.content)
+            yield source, source.bytes_in_memory
         if grid := self.grid:
             yield grid.sheet, 2 * grid.sheet.nbytes
         for memo in vars(self.results).values():

@@ -4,7 +4,7 @@ from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_table_for
 from gainly.core.preparing.rows import usable_rows
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.hand_choices import for_refitting
 from gainly.core.recipe.schema import ColumnSpec, Recipe, changed

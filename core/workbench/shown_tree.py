@@ -16,7 +16,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import parse_model
 from gainly.core.models.predicting import read_table_for
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file

@@ -4,15 +4,16 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from gainly.core.evaluation.run import Run, Setup
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.workbench.studies import FinishedStudy
 
 UNDO_STEPS = 200
-# The most table files in one history. Undo leads back to the last table; more would keep every upload
-# in memory.
-_MOST_TABLE_FILES = 2
+# Undo leads back through this many table files, while they are together no larger than this. They wait on the
+# disk. It always leads back to the last table.
+_MOST_TABLE_FILES = 20
+_MOST_BYTES_OF_TABLES = 2_000_000_000
 _BYTES_PER_STUDY_POINT = 500  # an estimate, for the memory budget
 
 
@@ -47,13 +48,14 @@ class History:
     def _appended(self, step: Step) -> "History":
         """Add a step after the current one, and drop the steps that could have been redone.
 
-        The oldest steps go too, beyond `UNDO_STEPS` of them or `_MOST_TABLE_FILES` files.
+        The oldest steps go too, beyond `UNDO_STEPS` of them or the limits on table files.
         """
         steps = [step]
         sources = {step.setup.source}
         for earlier in reversed(self.steps[: self.position + 1][-UNDO_STEPS:]):
             sources.add(earlier.setup.source)
-            if len(sources) > _MOST_TABLE_FILES:
+            n_bytes = sum(source.size for source in sources)
+            if len(sources) > _MOST_TABLE_FILES or n_bytes > _MOST_BYTES_OF_TABLES:
                 break
             steps.append(earlier)
         return History(tuple(reversed(steps)), len(steps) - 1, max(self.last_table, step.table))
@@ -170,17 +172,24 @@ class WorkspaceState:
         """The state of the table that is open."""
         return self.tables.get(self.history.current.table, TableState())
 
-    def holdings(self) -> Iterator[tuple[object, int]]:
-        """List the files and studies that this state keeps in memory, each with its size in bytes."""
+    @property
+    def files(self) -> list[Source]:
+        """Every file that the history, the pins, the studies and the tables' states hold."""
         setups = [step.setup for step in self.history.steps]
+        other_files = []
         for table in self.tables.values():
             setups += [*table.pins.values(), *(finished.setup for finished in table.studies.values())]
-            yield from ((source, len(source.content)) for source in table.files)
+            other_files += table.files
+        files = [*(file for setup in setups for file in setup.files), *other_files]
+        return list({id(file): file for file in files}.values())
+
+    def holdings(self) -> Iterator[tuple[object, int]]:
+        """List the files and studies that this state keeps in memory, each with its size in bytes."""
+        for table in self.tables.values():
             for finished in table.studies.values():
                 yield finished, _BYTES_PER_STUDY_POINT * len(finished.study.points)
-        distinct_files = {id(file): file for setup in setups for file in setup.files}
-        for source in distinct_files.values():
-            yield source, len(source.content)
+        for source in self.files:
+            yield source, source.bytes_in_memory
 
     def with_table_state(self, table: TableState) -> "WorkspaceState":
         return replace(self, tables={**self.tables, self.history.current.table: table})

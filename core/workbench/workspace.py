@@ -121,11 +121,17 @@ class Workspace:
                     pages.results = Results()
                     pages.grid = None
 
+    def set_files_aside(self) -> None:
+        """Move the visitor's large files to the disk, from where they are read if they are needed again."""
+        for source in self.state.files:
+            if not source.is_bundled:
+                source.set_aside()
+
     def holdings(self) -> Iterator[Holding]:
         """List the large objects that the workspace keeps in memory, each with its size in bytes."""
         yield from self.state.holdings()
         for source in self.waiting.sources:
-            yield source, len(source.content)
+            yield source, source.bytes_in_memory
         for pages in list(self._pages.values()):
             yield from pages.holdings()
         trees = [pin.model.tree for pin in self._pins.values()]
@@ -147,7 +153,7 @@ class Workspace:
     @property
     def sample(self) -> Sample | None:
         """The sample that is open, or None if the table is the visitor's own."""
-        return sample_of(self.run.setup.source)
+        return sample_of(self.state.history.current.setup.source)
 
     @property
     def usual_column(self) -> str:
@@ -228,7 +234,8 @@ class Workspace:
         return quick_recipe(recipe) if self.is_search_compiling() else recipe
 
     def open_sample(self, sample: Sample) -> None:
-        self.request(PendingChange(lambda history, _: Outcome(history.with_table(sample.setup))))
+        setup = sample.setup  # A course's table may turn out to be bad.
+        self.request(PendingChange(lambda history, _: Outcome(history.with_table(setup))))
 
     def undo(self) -> None:
         self.request(PendingChange(lambda history, _: Outcome(history.moved(-1)), moves_by=-1))
@@ -242,7 +249,10 @@ class Workspace:
         If `progress` interrupts this, the changes stay pending.
         """
         while changes := self._pending:
-            self.ensure_run(progress)  # The run before the change is what the new one is compared with.
+            if (
+                not self.bytes_to_read
+            ):  # The new run is compared with the one before, unless it is of a new file.
+                self.ensure_run(progress)
             outcome, result, refusals = train_changes(
                 Outcome(self.state.history, self.notices), changes, self.cache, progress
             )

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.i18n.messages import Message
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import Changes, Key
 from gainly.pages.controls.refusals import OnReading, guarded, is_refused, show_refusal
 from gainly.pages.controls.text import escaped

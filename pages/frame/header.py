@@ -6,12 +6,12 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.support.names import free_name
 from gainly.core.workbench.edits.purpose import PURPOSE_VERBS
 from gainly.core.workbench.guesses import reviewing
-from gainly.core.workbench.opening.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES, UNUSABLE
 from gainly.core.workbench.opening.uploads import open_model, open_recipe, open_table, open_test
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.core.workbench.workspace import Workspace
@@ -90,7 +90,7 @@ def choose_target(key: str, label: Message, **options: Any) -> None:
 
 def _table_and_target_menus() -> None:
     current = workspace()
-    tables = {key: sample.title for key, sample in SAMPLES.items()}
+    tables = {key: sample.title for key, sample in SAMPLES.items() if key not in UNUSABLE}
     if not current.sample:
         tables = {_OWN_TABLE: msg("{file} (yours)", file=current.run.sheet.name), **tables}
     bound_widget(

@@ -146,11 +146,12 @@ def apply_pending() -> None:
         if current.is_reading or not differ_only_in_size(current.recipe, trained_recipe):
             current.pages.results.next_sizes.drop()
         with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
-            current.ensure_run(progress)
             current.apply_pending(progress)
+            current.ensure_run(progress)
+    save()
+    current.set_files_aside()
     with showing_errors():
         memory_budget().visit(current, has_work)
-    save()
 
 
 def precompute_next_sizes() -> None:

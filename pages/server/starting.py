@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+import threading
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
@@ -22,6 +23,9 @@ from gainly.pages.server.streamlit_internals.serving import keep_tracebacks_out_
 _SWITCH_SECONDS = 0.001
 # Each download waits for its turn on a thread of asyncio's pool, which by default has only a few.
 _WAITING_DOWNLOADS = 200
+# A course is checked after the first page or, if nobody comes, after this long.
+_FIRST_PAGE_IS_MADE = threading.Event()
+_SECONDS_BEFORE_CHECKING = 5
 
 
 def _import_the_first_page() -> None:
@@ -30,12 +34,22 @@ def _import_the_first_page() -> None:
     try:
         import_module("gainly.pages.sections.explore.linked")
         import_module("pyarrow").set_cpu_count(n_cores())  # By itself it counts the cores of the machine.
-        if course := import_module("gainly.core.workbench.classroom.course").served_course():
-            for problem in course.problems:
-                logging.getLogger("gainly").warning("%s", problem)
+        course = import_module("gainly.core.workbench.classroom.course").served_course()
         gc.freeze()
     finally:
         gc.enable()
+    if course:
+        threading.Thread(target=_log_problems_of_the_course, daemon=True).start()
+
+
+def _log_problems_of_the_course() -> None:
+    """Check the course's files one by one behind the pages, since a large course takes minutes."""
+    from gainly.core.workbench.classroom.course import check_served_course
+    from gainly.pages.server.queues import PAGE_QUEUE
+
+    _FIRST_PAGE_IS_MADE.wait(_SECONDS_BEFORE_CHECKING)
+    for problem in check_served_course(PAGE_QUEUE.give_way):
+        logging.getLogger("gainly").warning("%s", problem)
 
 
 @cache
@@ -78,4 +92,5 @@ def while_starting() -> Iterator[None]:
         ):
             yield
     finally:
+        _FIRST_PAGE_IS_MADE.set()
         load_kernels_soon()

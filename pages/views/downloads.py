@@ -107,7 +107,7 @@ def _is_tree_or_table_large() -> bool:
     tree = (current.opened or current.run).model.tree
     table = current.run.table
     to_predict = current.state.table.to_predict
-    n_cells_to_predict = len(to_predict.content) // _BYTES_PER_CELL if to_predict else 0
+    n_cells_to_predict = to_predict.size // _BYTES_PER_CELL if to_predict else 0
     n_cells = max(table.n_rows * len(table.columns), n_cells_to_predict)
     return len(tree) > _LIGHT_NODES or n_cells > _LIGHT_CELLS
 

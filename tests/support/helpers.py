@@ -12,7 +12,8 @@ from gainly.core.export.report.outline import html_report
 from gainly.core.export.report.subject import Subject
 from gainly.core.export.text import tree_text
 from gainly.core.models.predicting import predict, read_table_for
-from gainly.core.reading.sheet import Source, read_sheet
+from gainly.core.reading.sheet import read_sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import Read, changed, recipe_from
 from gainly.core.render.tables import in_words
 from gainly.core.workbench.opening.samples import SAMPLES

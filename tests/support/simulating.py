@@ -11,7 +11,8 @@ from gainly.core.evaluation.scored import scored_rows
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import fit
 from gainly.core.reading.frames import table_of_frame
-from gainly.core.reading.sheet import Source, typings_of
+from gainly.core.reading.sheet import typings_of
+from gainly.core.reading.source import Source
 
 
 def population(random, n, per_customer=1, weights=False, numbers=False, rate=0.0):

@@ -14,7 +14,7 @@ from three_ways import grow_three_ways
 from gainly.core import Model, Recipe
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.models.model_file import model_json
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 
 FIRST_THREE_WAY_SEED = 15  # From here on, splits have three or four ranges or subsets.
 FIRST_CHAID_OR_SHAPED_SEED = 30

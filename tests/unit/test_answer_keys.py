@@ -12,7 +12,7 @@ from sheet_solver import solve_sheets
 
 from gainly.core import GainlyError
 from gainly.core.export.sheets import exercise_sheets, moodle_quiz
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.server.practice_progress import PracticeProgress, progress_key
 from gainly.core.server.storage import PRACTICE
 from gainly.core.support.cache import StageCache

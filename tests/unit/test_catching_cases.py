@@ -21,7 +21,7 @@ from gainly.core.explain.flagging import reasons_to_flag, rule_in_words
 from gainly.core.learners.hand_pruning import removable_splits
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.preparing.binning import bin_labels
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.conditions import Interval, OrMissing, members_of
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.support.cache import NO_CACHE, StageCache

@@ -10,7 +10,7 @@ from public import DATA, gainly, shared, summary
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.columns.distributions import root_scores, value_counts
 from gainly.core.preparing.grouping import best_groups
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import Recipe, changed
 
 

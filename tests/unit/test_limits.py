@@ -177,7 +177,7 @@ VISIT = """
 import sys, pathlib
 from gainly.core import GainlyError, Recipe
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.teaching.practice import check_practicable
 from gainly.core.workbench.saving.links import workspace_for_link as follow

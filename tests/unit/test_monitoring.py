@@ -11,7 +11,7 @@ from simulating import pinned, population, recipe_for, typed
 from gainly.core import Recipe, train
 from gainly.core.evaluation.monitoring import monitor
 from gainly.core.explain.monitoring import as_document
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.support.cache import NO_CACHE
 
 N_BATCHES = 100

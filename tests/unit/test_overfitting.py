@@ -7,7 +7,7 @@ import pytest
 from gainly.core import Recipe
 from gainly.core.evaluation.overfitting import overfitting, usual_pruning
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.first_tree import FIRST_TREE, choosing_algorithm
 from gainly.core.recipe.schema import changed
 from gainly.core.workbench.edits.discretising import discretising, numbers_without_bins

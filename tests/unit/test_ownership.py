@@ -19,7 +19,7 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.columns.distributions import value_counts
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.server.autosave import entry_title
 from gainly.core.workbench.edits.cells import clearing_edits, edited_cells, editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor

@@ -20,7 +20,8 @@ from gainly.core.evaluation.assessing.split_tests import (
 )
 from gainly.core.evaluation.run import run
 from gainly.core.export.text import rules_text
-from gainly.core.reading.sheet import Source, read_sheet
+from gainly.core.reading.sheet import read_sheet
+from gainly.core.reading.source import Source
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.edits.cells import editing_cells
 from gainly.core.workbench.edits.table import renaming

@@ -14,7 +14,7 @@ from gainly.core.host import cores
 from gainly.core.i18n.messages import msg
 from gainly.core.learners import splitter
 from gainly.core.models.model_file import model_json
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.server import queueing
 from gainly.core.server.memory import MemoryBudget
 from gainly.core.server.queueing import PageQueue, WorkQueue

@@ -33,7 +33,7 @@ from gainly.core.explain.unused_settings import unused_setting_notes
 from gainly.core.export.text import rules_text
 from gainly.core.learners.trends.directions import directions
 from gainly.core.models.predicting import predict, typed_table_for
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.hand_choices import about_hand_choices
 from gainly.core.recipe.schema import changed
 from gainly.core.support.progress import silently

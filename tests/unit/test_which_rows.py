@@ -14,7 +14,7 @@ from gainly.core.evaluation.intervals import interval
 from gainly.core.evaluation.monitoring import monitor
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.trials import Workers
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import changed
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import silently

@@ -7,7 +7,7 @@ from typing import Any
 
 from gainly.core.evaluation.assessing.split_tests import SplitTests, split_tests
 from gainly.core.evaluation.assessing.stability import Stability, stability
-from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick, yardstick
+from gainly.core.evaluation.assessing.yardsticks import USUAL_SIZES, Yardstick, yardstick
 from gainly.core.evaluation.documents import scores_with_diagnostics, scores_with_subgroups
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions, Scored
@@ -41,7 +41,7 @@ def validated_parts(parts: Collection[str]) -> Collection[str]:
 def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Assessment:
     """Work out the chosen `parts` of a run's assessment: yardsticks, stability and tests of splits."""
     yardsticks = {}
-    for kind in YARDSTICK_NAMES:
+    for kind in USUAL_SIZES:
         if kind in parts and (ensemble := yardstick(result, kind, workers.progress)):
             yardsticks[kind] = ensemble
     return Assessment(
@@ -68,13 +68,16 @@ def as_document(assessment: Assessment) -> dict[str, Any]:
     document: dict[str, Any] = {"tree": None}
     if result.test:
         document["tree"] = scores_with_subgroups(result.test) | _auc_as_json(result.test)
-    for kind in YARDSTICK_NAMES:
+    for kind in USUAL_SIZES:
         if kind not in assessment.parts:
             continue
         document[kind] = None
         if result.test:
-            scored = assessment.yardsticks[kind].scored(result)
+            ensemble = assessment.yardsticks[kind]
+            scored = ensemble.scored(result)
             document[kind] = scores_with_diagnostics(scored) | _auc_as_json(scored)
+            if ensemble.sampled or ensemble.size < USUAL_SIZES[kind]:
+                document[kind]["cut_down_to"] = {"size": ensemble.size, "rows": ensemble.sampled}
     if stable := assessment.stability:
         document["stability"] = {
             "resamples": len(stable.others),

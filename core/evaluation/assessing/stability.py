@@ -25,7 +25,9 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress, silently
 
 RESAMPLES = 100
-_FEWER_RESAMPLES = 30  # for a search, which takes longer
+_FEWER_RESAMPLES = 30  # for a search or a large table, which take longer
+_MOST_CELLS_FOR_ALL = 100_000  # A table with more gets the fewer resamples.
+_CELLS_PER_COLUMN = 300  # Preparing a column takes as long as learning from so many cells.
 # Each sample draws this share of the rows without replacement, which is a bootstrap sample's share of
 # distinct rows. A true bootstrap would not do, since its copies would pass for evidence in pruning.
 SHARE_DRAWN = 0.632
@@ -172,6 +174,13 @@ def _rows_to_compare_on(result: Run) -> Scored:
     return test if has_every_feature else result.train
 
 
+def n_resamples(result: Run) -> int:
+    dataset = result.fit.dataset
+    n_cells = (len(dataset.rows) + _CELLS_PER_COLUMN) * len(dataset.features)
+    is_quick = result.fit.learner.prunes and n_cells <= _MOST_CELLS_FOR_ALL
+    return RESAMPLES if is_quick else _FEWER_RESAMPLES
+
+
 def stability(result: Run, workers: Workers) -> Stability:
     """Fit the run's recipe to many samples of its training rows, and compare the trees with the run's.
 
@@ -185,7 +194,7 @@ def stability(result: Run, workers: Workers) -> Stability:
     groups = row_groups(table, recipe, rows)
     units = np.arange(len(rows)) if groups is None else groups.codes
     n_units = int(units.max()) + 1
-    count = RESAMPLES if result.fit.learner.prunes else _FEWER_RESAMPLES
+    count = n_resamples(result)
 
     def sample(seed: int) -> TrainTestSplit:
         n_drawn = max(round(SHARE_DRAWN * n_units), 1)

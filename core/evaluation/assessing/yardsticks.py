@@ -1,23 +1,33 @@
 """Score a forest and boosting on a tree's own test rows. They see the columns without bins or groups."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainly.core.evaluation.assessing.effort import EFFORTS
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.folds import Fold
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Scored
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.kernels.ensembles import Cells
 from gainly.core.kernels.route import Routes
 from gainly.core.learners.ensembles.cells import Binning, unbinned
-from gainly.core.learners.ensembles.learning import BOOSTING_ROUNDS, FOREST_TREES, Opinion, boosting, forest
+from gainly.core.learners.ensembles.learning import (
+    BOOSTING_RATE,
+    BOOSTING_ROUNDS,
+    FOREST_TREES,
+    Opinion,
+    boosting,
+    forest,
+)
 from gainly.core.models.routed import Routed
 from gainly.core.models.targets import ClassTarget
 from gainly.core.preparing.encode import EncodedTarget, encode
 from gainly.core.preparing.features import Feature
+from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.fields import Key
@@ -28,15 +38,7 @@ from gainly.core.support.lazy import kept_with
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.tolerances import TIE
 
-YARDSTICK_NAMES = {
-    "forest": msg("a forest of {count} trees", count=FOREST_TREES),
-    "boosting": msg("boosting with {count} rounds", count=BOOSTING_ROUNDS),
-}
-_LEARNERS: dict[str, Callable[..., Opinion]] = {"forest": forest, "boosting": boosting}
-# A yardstick learns from a sample of the rows if all of them would be too much work.
-_MOST_WORK = 30_000_000  # rows times columns times classes
-_MOST_ROWS = 100_000  # however narrow the table is
-_FEWEST_ROWS = 2_000  # however wide the table is
+USUAL_SIZES = {"forest": FOREST_TREES, "boosting": BOOSTING_ROUNDS}  # by the kind of yardstick
 _MOST_FITS = 10  # for one repeat of a cross-validation. If it has more folds, several share a fit.
 
 
@@ -75,6 +77,14 @@ class Yardstick:
     classes: tuple[str, ...]
     gain_shares: dict[str, float]  # each column's share of the gain
     sampled: int | None  # the number of rows that it learned from, if that was a sample
+    kind: str = "boosting"
+    size: int = BOOSTING_ROUNDS  # its trees or its rounds
+
+    @property
+    def name(self) -> Message:
+        if self.kind == "forest":
+            return msg("a forest of {count} trees", count=self.size)
+        return msg("boosting with {count} rounds", count=self.size)
 
     def _threshold_catching(self, test: Scored, label: int, share: float) -> float:
         """Find the highest probability from which flagging catches this share of the test rows' cases."""
@@ -154,6 +164,17 @@ def _rows_of_each_fit(result: Run, test: Scored) -> Iterator[tuple[Ints, Ints]]:
         yield training, tested
 
 
+def _opinion(
+    kind: str, size: int, cells: Cells, outcomes: Outcomes, n_classes: int, progress: Progress
+) -> Opinion:
+    """Fit an ensemble of this size. With fewer rounds, boosting takes larger steps, and so gets as far."""
+    if kind == "forest":
+        return forest(cells, outcomes, n_classes, size, progress=progress)
+    return boosting(
+        cells, outcomes, n_classes, size, BOOSTING_RATE * (BOOSTING_ROUNDS / size), progress=progress
+    )
+
+
 def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstick | None:
     """Predict the run's test rows by a forest or by boosting, as `kind` says.
 
@@ -171,10 +192,11 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
     training_codes = binning.bins_of_dataset()
     test_codes = binning.bins_of_table(test.table, test.rows)
     n_classes = dataset.data.n_classes
-    most_rows = int(np.clip(_MOST_WORK // (len(specs) * n_classes), _FEWEST_ROWS, _MOST_ROWS))
     values = np.zeros((len(test.rows), n_classes))
     gains = np.zeros(len(specs))
     fits = list(_rows_of_each_fit(result, test))
+    n_training = len(fits[0][0])
+    size, most_rows = EFFORTS[kind](n_training, len(specs), n_classes, len(fits))
     for number, (training, tested) in enumerate(fits):
 
         def report(share: float, doing: Message, done: int = number) -> None:
@@ -182,21 +204,20 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
 
         rows = np.sort(np.random.RandomState(0).permutation(training)[:most_rows])
         cells = binning.cells(training_codes[:, rows], test_codes[:, tested])
-        opinion = _LEARNERS[kind](cells, dataset.outcomes[rows], n_classes, progress=report)
+        opinion = _opinion(kind, size, cells, dataset.outcomes[rows], n_classes, report)
         values[tested] = opinion.values
         if opinion.gains is not None:
             gains = gains + opinion.gains
     total_gain = gains.sum() or 1
     gain_shares = {spec.name: float(gain / total_gain) for spec, gain in zip(specs, gains, strict=True)}
-    first_training, _ = fits[0]
-    sampled = most_rows if len(first_training) > most_rows else None
-    return Yardstick(values, dataset.target.values, gain_shares, sampled)
+    sampled = most_rows if n_training > most_rows else None
+    return Yardstick(values, dataset.target.values, gain_shares, sampled, kind, size)
 
 
 def both_yardsticks(result: Run, progress: Progress = silently) -> dict[str, Yardstick]:
     """Score a forest and boosting on the run's test rows. Without test rows, the result is empty."""
     yardsticks = {}
-    for kind in YARDSTICK_NAMES:
+    for kind in USUAL_SIZES:
         if ensemble := yardstick(result, kind, progress):
             yardsticks[kind] = ensemble
     return yardsticks

@@ -1,7 +1,7 @@
 """A reviewer's four questions, with their answers."""
 
 from gainly.core.evaluation.assessing.assessment import Assessment
-from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES
+from gainly.core.evaluation.assessing.yardsticks import USUAL_SIZES
 from gainly.core.explain.trust.splits import about_splits
 from gainly.core.explain.trust.stability import about_stability
 from gainly.core.explain.trust.trends import about_trends
@@ -19,7 +19,7 @@ QUESTIONS = {
 def review(assessment: Assessment) -> list[tuple[Message, Message]]:
     """Pair each of a reviewer's questions that the assessment covers with its answer."""
     lines = []
-    if any(kind in assessment.parts for kind in YARDSTICK_NAMES):
+    if any(kind in assessment.parts for kind in USUAL_SIZES):
         lines.append((QUESTIONS["yardstick"], about_yardsticks(assessment.run, assessment.yardsticks)))
     if assessment.stability:
         lines.append((QUESTIONS["stability"], about_stability(assessment.stability)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gainly.core.evaluation.assessing.gap import missed_column, score_without_trends
 from gainly.core.evaluation.assessing.split_tests import SIGNIFICANT
-from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick
+from gainly.core.evaluation.assessing.yardsticks import USUAL_SIZES, Yardstick
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.intervals import interval, paired_t
 from gainly.core.evaluation.metrics import SPECIFICITY
@@ -49,7 +49,7 @@ def _score_of_guessing(test: Scored) -> float:
 def scores_to_chart(result: Run, yardsticks: Mapping[str, Yardstick]) -> list[ScoreWithInterval]:
     """List the test scores of always guessing, of the tree and of each yardstick, to be charted together."""
     assert result.test
-    others = [(YARDSTICK_NAMES[kind], yardstick.scored(result)) for kind, yardstick in yardsticks.items()]
+    others = [(yardstick.name, yardstick.scored(result)) for yardstick in yardsticks.values()]
     lines = [
         ScoreWithInterval(name, test.score, *interval(test))
         for name, test in [(msg("this tree"), result.test), *others]
@@ -75,11 +75,11 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
     if result.recipe.sensitivity:
         return msg(
             "Set to catch as many of the same cases, {other} clears {score:.0%} of the rest.",
-            other=YARDSTICK_NAMES[kind],
+            other=yardsticks[kind].name,
             score=best.score,
         )
     low, high = map(write, interval(result.test))
-    figures = {"low": low, "high": high, "other": YARDSTICK_NAMES[kind], "score": write(best.score)}
+    figures = {"low": low, "high": high, "other": yardsticks[kind].name, "score": write(best.score)}
     if purpose_of(result.recipe) == "segments":
         return msg(
             "The 95% interval of its AUC is {low} to {high}. On the same rows, {other} gets {score}.",
@@ -115,6 +115,26 @@ def _advice(result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache)
     return sentences(missed, msg("Try more leaves, or force a split on it."))
 
 
+def _what_was_left_out(yardstick: Yardstick) -> Message | None:
+    """Say how a yardstick was cut down to save time, if it was."""
+    usual = USUAL_SIZES[yardstick.kind]
+    is_forest = yardstick.kind == "forest"
+    smaller = sampled = None
+    if yardstick.size < usual and is_forest:
+        smaller = msg(
+            "To save time, the forest has {count} trees, and not {usual}.", count=yardstick.size, usual=usual
+        )
+    elif yardstick.size < usual:
+        smaller = msg(
+            "To save time, boosting has {count} rounds, and not {usual}.", count=yardstick.size, usual=usual
+        )
+    if yardstick.sampled and is_forest:
+        sampled = msg("The forest learned from a sample of {count} rows.", count=yardstick.sampled)
+    elif yardstick.sampled:
+        sampled = msg("Boosting learned from a sample of {count} rows.", count=yardstick.sampled)
+    return sentences(smaller, sampled) if smaller or sampled else None
+
+
 def about_yardsticks(
     result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache = NO_CACHE, advises: bool = True
 ) -> Message:
@@ -144,12 +164,12 @@ def about_yardsticks(
         rows=result.test.source,
         measure=result.test.metric.name,
         score=write(result.test.score),
-        other=YARDSTICK_NAMES[kind],
+        other=yardsticks[kind].name,
         best=write(best.score),
     )
     scores = sentences(scores, matched)
-    sampled = yardsticks[kind].sampled
-    note = msg("The larger models learned from a sample of {count} rows.", count=sampled) if sampled else None
+    left_out = list(filter(None, map(_what_was_left_out, yardsticks.values())))
+    note = sentences(*left_out) if left_out else None
     if not (advantage > 0 and p_value < SIGNIFICANT):
         if best.metric.sign * (best.score - result.test.score) <= 0:
             return sentences(scores, msg("The larger model does no better."), note)

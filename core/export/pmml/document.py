@@ -5,17 +5,23 @@ from xml.etree.ElementTree import Element
 from gainly.core.export.codes import codes_of
 from gainly.core.export.pmml.cells import Cells, is_plain_number
 from gainly.core.export.pmml.elements import END_OF_CDATA, Fields, apply, document_text, element, name_of
-from gainly.core.export.pmml.nodes import root_node
+from gainly.core.export.pmml.nodes import TooManyWays, root_node
 from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.reading_steps import LookUp, MissingWords, ReadDate, ReadDuration, Reading, ReadNumber
 from gainly.core.render.lettering import in_xml
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import kept_with
 from gainly.core.support.names import free_name
 from gainly.core.values.truths import truth_of
 
 _MOST_DEPTH = 200
+_ONLY_COMPLETE_ROWS = msg(
+    "This PMML file is exact for complete rows. It gives no prediction for a row that lacks a value which "
+    "the tree asks for, since the tree would share such rows out in too many ways. To predict those too, "
+    "keep missing as a value or fill it in every column, or export Python or SQL."
+)
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
 
@@ -79,7 +85,7 @@ def _expected_cell(column: Reading) -> Message:
     return msg("a category as text, such as {examples:q}", examples=list(column.feature.raw_values[:3]))
 
 
-def _header(tree_walk: Walk) -> Element:
+def _header(tree_walk: Walk, shares_rows: bool) -> Element:
     notes = [
         msg("{column:q} takes {looks}.", column=column.name_in_file, looks=_expected_cell(column))
         for column in tree_walk.inputs.values()
@@ -87,6 +93,8 @@ def _header(tree_walk: Walk) -> Element:
     notes.append(
         msg("A missing value is empty, or a ?. A row with text that cannot be read gets no prediction.")
     )
+    if not shares_rows:
+        notes.append(_ONLY_COMPLETE_ROWS)
     annotations = (element("Annotation", text=str(note)) for note in notes)
     return element("Header", element("Application", name="Gainly"), *annotations)
 
@@ -111,9 +119,7 @@ def _cells_are_readable(fields: Fields) -> Element | None:
     return element("SimplePredicate", field=name_of(field), operator="equal", value="yes")
 
 
-def tree_pmml(model: FittedModel) -> str:
-    """Write the model as a PMML document, with the fields that read its raw cells."""
-    tree_walk = _checked_walk(model)
+def _document(model: FittedModel, tree_walk: Walk, shares_rows: bool) -> str:
     target = model.target.name
     inputs = [column.name_in_file for column in tree_walk.inputs.values()]
     prediction = free_name("prediction", [target, *inputs])
@@ -146,13 +152,38 @@ def tree_pmml(model: FittedModel) -> str:
         "TreeModel",
         schema,
         output,
-        root_node(model, tree_walk, all_codes, tested_fields, check),
+        root_node(model, tree_walk, all_codes, tested_fields, check, shares_rows),
         functionName="regression" if model.is_regression else "classification",
         missingValueStrategy="none",
         noTrueChildStrategy="returnNullPrediction",
     )
     # KNIME applies the transformations of this dictionary, and not those of a model.
     transformations = element("TransformationDictionary", *fields.derived)
-    parts = _header(tree_walk), dictionary, transformations, tree
+    parts = _header(tree_walk, shares_rows), dictionary, transformations, tree
     root = element("PMML", *parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     return document_text(root)
+
+
+def _shares_rows(model: FittedModel) -> bool:
+    """Whether a file has room for all the ways in which the tree can share out a row with missing values."""
+
+    def has_room() -> bool:
+        tree_walk = _checked_walk(model)
+        all_codes = codes_of(tree_walk)
+        try:
+            root_node(model, tree_walk, all_codes, [""] * len(all_codes), None, shares_rows=True)
+        except TooManyWays:
+            return False
+        return True
+
+    return kept_with(model, "PMML shares rows", has_room)
+
+
+def tree_pmml(model: FittedModel) -> str:
+    """Write the model as a PMML document, with the fields that read its raw cells."""
+    return _document(model, _checked_walk(model), _shares_rows(model))
+
+
+def pmml_caveats(model: FittedModel) -> list[Message]:
+    """Say so if the model's PMML file predicts only complete rows."""
+    return [] if _shares_rows(model) else [_ONLY_COMPLETE_ROWS]

@@ -17,11 +17,9 @@ from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.export.codes import MISSING, Codes
 from gainly.core.export.pmml.elements import element
 from gainly.core.export.walk import Branch, Node, Walk
-from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.render.lettering import in_xml
-from gainly.core.support.errors import GainlyError
 
 _MOST_NODES = 20_000  # in the file, beyond two for each node of the model
 _MOST_PARTS = 1_000_000  # of shared-out rows, summed over all the steps
@@ -72,12 +70,12 @@ def _test_of_known_values(node: Node, branch: Branch, codes: Codes, field: str) 
 
 def _predicate(node: Node, outcome: int, takes_missing: bool, codes: Codes, field: str) -> Element:
     """Make the predicate that leads to one outcome of a split, for known and missing values alike."""
-    if outcome == _STOPS:
+    if outcome == _STOPS and takes_missing:
         return element("True")
     if_missing = element(
         "SimplePredicate", field=field, operator="isMissing" if takes_missing else "isNotMissing"
     )
-    if outcome == _SHARED:
+    if outcome in (_SHARED, _STOPS):
         return if_missing
     test = _test_of_known_values(node, node.branches[outcome], codes, field)
     return element("CompoundPredicate", if_missing, test, booleanOperator="or" if takes_missing else "and")
@@ -141,12 +139,8 @@ class _Pending(NamedTuple):
     possible: list[frozenset[int]]  # the codes that each column can still have
 
 
-def _too_many_ways() -> GainlyError:
-    problem = msg(
-        "This tree shares out rows with missing values in too many ways for PMML. "
-        "Keep missing as a value or fill it in every column, or choose Compact."
-    )
-    return GainlyError(problem)
+class TooManyWays(Exception):
+    """The subtrees for shared-out rows would be too large."""
 
 
 def root_node(
@@ -155,10 +149,12 @@ def root_node(
     all_codes: Sequence[Codes],
     fields: Sequence[str],
     check: Element | None,
+    shares_rows: bool,
 ) -> Element:
     """Make the root Node, with the whole tree below it.
 
     `fields` names the field that is tested for each column. A row must pass `check` to enter the tree.
+    Without `shares_rows`, a row that would be shared out fits no branch, and so gets no prediction.
     """
     by_number = {node.number: node for node in tree_walk.nodes}
     root = _node_element(model, {0: 1.0}, element("True") if check is None else check)
@@ -179,6 +175,8 @@ def root_node(
         part = moving[node.number]
         outcomes = _codes_by_outcome(node, all_codes[column], possible[column])
         for outcome, codes in outcomes.items():
+            if outcome == _SHARED and not shares_rows:
+                continue
             still_moving = {number: amount for number, amount in moving.items() if number != node.number}
             if outcome == _SHARED:
                 still_moving |= {branch.child: part * branch.share for branch in node.branches}
@@ -197,7 +195,7 @@ def root_node(
             still_possible = [*possible[:column], codes, *possible[column + 1 :]]
             pending.append(_Pending(child, still_moving, now_stopped, still_possible))
         if n_nodes > _MOST_NODES + 2 * len(tree_walk.nodes) or n_parts > _MOST_PARTS:
-            raise _too_many_ways()
+            raise TooManyWays
     if check is not None:  # pypmml never looks at the predicate of the root.
         checked = root
         root = _node_element(model, {0: 1.0}, element("True"))

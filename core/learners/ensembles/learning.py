@@ -6,20 +6,32 @@ each class, or with one number.
 
 import math
 import threading
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from gainly.core.host.cores import on_idle_cores
 from gainly.core.i18n.messages import msg
-from gainly.core.kernels.ensembles import Cells, Limits, Sums, add_boosted_tree, add_forest_tree, space_for
+from gainly.core.kernels.ensembles import (
+    Cells,
+    Limits,
+    Space,
+    Sums,
+    add_boosted_tree,
+    add_forest_tree,
+    space_for,
+)
 from gainly.core.preparing.outcomes import Outcomes
-from gainly.core.support.arrays import Floats
+from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.progress import Progress, silently
 
 FOREST_TREES = 200
 BOOSTING_ROUNDS = 300
+BOOSTING_RATE = 0.03
+_CELLS_WORTH_A_THREAD = 300_000  # in one round of boosting, over all its trees
 _TREES_PER_BATCH = 10  # A batch's votes are summed by one thread, so no sum depends on the number of threads.
 _SHARE_DRAWN = 0.7  # of the rows and of the columns, for each boosted tree
 # See `Limits` for the meaning of the ridge and the smoothing.
@@ -128,7 +140,7 @@ def boosting(
     outcomes: Outcomes,
     n_classes: int,
     n_rounds: int = BOOSTING_ROUNDS,
-    rate: float = 0.03,
+    rate: float = BOOSTING_RATE,
     n_leaves: int = 8,
     progress: Progress = silently,
 ) -> Opinion:
@@ -151,8 +163,10 @@ def boosting(
         log_counts = np.log(np.bincount(outcomes.classes, weights, n_classes) + 0.5)
         first_scores = np.diff(log_counts) if n_classes == 2 else log_counts
     scores = np.repeat(first_scores[:, None], n_all, axis=1)
-    gains = np.zeros(n_columns)
-    space = space_for(1)
+    gains = np.zeros(
+        (len(scores), n_columns)
+    )  # Each line of scores has its own, so threads can share a round.
+    spaces: defaultdict[int, Space] = defaultdict(lambda: space_for(1))  # by thread
     min_leaf = min(20, max(n_rows // 25, 1))
     ridge = _TINY_RIDGE if outcomes.is_regression else _BOOSTED_CLASS_RIDGE
     limits = Limits(min_leaf, ridge, _BOOSTING_SMOOTHING)
@@ -160,6 +174,28 @@ def boosting(
     outputs = np.zeros(n_rows, np.uint32)
     is_drawn = np.zeros(n_all, bool)
     all_rows = np.arange(n_all, dtype=np.uint32)
+    is_worth_threads = len(scores) > 1 and len(scores) * n_rows * n_columns > _CELLS_WORTH_A_THREAD
+
+    def add_trees(
+        trees: Iterator[tuple[int, Floats, Ints]], drawn: Ints, undrawn: Ints, thread: int, _: int
+    ) -> None:
+        for output, predicted, columns in trees:
+            hessians = weights if outcomes.is_regression else weights * predicted * (1 - predicted)
+            sums = Sums(outputs, weights * (actual[output] - predicted), hessians, 1)
+            add_boosted_tree(
+                cells,
+                sums,
+                drawn.copy(),
+                undrawn.copy(),
+                columns,
+                n_leaves,
+                limits,
+                rate,
+                spaces[thread],
+                scores[output],
+                gains[output],
+            )
+
     for round_number in range(n_rounds):
         progress(round_number / n_rounds, msg("Boosting"))
         is_drawn[:n_rows] = np.frombuffer(random.bytes(n_rows), np.uint8) < 256 * _SHARE_DRAWN
@@ -167,26 +203,18 @@ def boosting(
         predictions = scores[:, :n_rows].copy() if outcomes.is_regression else _shares(scores[:, :n_rows])
         drawn_rows = all_rows.take(np.flatnonzero(is_drawn))
         undrawn_rows = all_rows.take(np.flatnonzero(~is_drawn))
-        for output, predicted in enumerate(predictions):
-            hessians = weights if outcomes.is_regression else weights * predicted * (1 - predicted)
-            sums = Sums(outputs, weights * (actual[output] - predicted), hessians, 1)
-            columns = np.sort(random.permutation(n_columns)[:n_drawn_columns]).astype(np.int64)
-            add_boosted_tree(
-                cells,
-                sums,
-                drawn_rows.copy(),
-                undrawn_rows.copy(),
-                columns,
-                n_leaves,
-                limits,
-                rate,
-                space,
-                scores[output],
-                gains,
-            )
+        trees = [
+            (output, predicted, np.sort(random.permutation(n_columns)[:n_drawn_columns]).astype(np.int64))
+            for output, predicted in enumerate(predictions)
+        ]
+        work = partial(add_trees, iter(trees), drawn_rows, undrawn_rows)
+        if is_worth_threads:
+            on_idle_cores(work)
+        else:
+            work(0, 1)
     if outcomes.is_regression:
-        return Opinion(mean + spread * scores[:, n_rows:].T, gains)
+        return Opinion(mean + spread * scores[:, n_rows:].T, gains[0])
     shares = _shares(scores[:, n_rows:])
     if n_classes == 2:
         shares = np.vstack([1 - shares, shares])
-    return Opinion(shares.T, gains)
+    return Opinion(shares.T, gains.sum(axis=0))

@@ -2,26 +2,27 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, partial
 from importlib.resources import files as package_files
 from pathlib import Path
 
 from gainly.core.evaluation.run import Setup, prepare
 from gainly.core.i18n.messages import Message, about_file, as_is, msg
 from gainly.core.reading.files.encodings import decode
-from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
+from gainly.core.reading.sheet import read_sheet, typed_table, typings_of
+from gainly.core.reading.source import Source
 from gainly.core.recipe.parameters import TreeParams
-from gainly.core.recipe.schema import Read, recipe_document, recipe_from
+from gainly.core.recipe.schema import Read, Recipe, recipe_document, recipe_from
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.names import without_extensions
 from gainly.core.teaching.lessons import Lesson, LessonStep, error_on_line, parse_lesson
 from gainly.core.workbench.classroom.views import table_state_for
 from gainly.core.workbench.opening.carrying_over import fresh_recipe
-from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
+from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, UNUSABLE, Sample
 from gainly.core.workbench.saving.projects import parse_project
 from gainly.core.workbench.state import TableState
 
@@ -37,6 +38,7 @@ class Course:
     lessons: dict[str, Lesson] = field(default_factory=dict)
     problems: list[Message] = field(default_factory=list)  # why some files are not served
     secret: str | None = None  # It is mixed into the tables of homework.
+    is_checked: bool = False  # Until it is, bad tables and lessons may have gone unnoticed.
 
     @contextmanager
     def noting_problems(self, path: Path) -> Iterator[None]:
@@ -59,31 +61,31 @@ def _check_recipe_fits(setup: Setup) -> None:
     prepare(typed_table(sheet, typings_of(setup.recipe, list(sheet.columns))), setup.recipe, holds_out=False)
 
 
-def _read_setup(path: Path, paths: list[Path]) -> Setup:
-    """Read a project file, or a table with its KEY.json and KEY-test files if they are among `paths`."""
-    source = Source.at(path)
-    if path.suffix.lower() == ".gainly":
-        return parse_project(source.content).current
-    tests = [
-        other
-        for other in paths
-        if _sample_key(other) == f"{_sample_key(path)}-test" and other.suffix.lower() in _TABLE_SUFFIXES
-    ]
-    recipe_path = path.with_name(f"{_sample_key(path)}.json")
-    if recipe_path in paths:
-        with errors_naming_file(recipe_path.name):
-            recipe = recipe_from(recipe_document(Source.at(recipe_path).content))
-    else:
-        recipe = fresh_recipe(read_sheet(source, Read()), Read(), TreeParams(), None, NO_CACHE)[0]
-    return Setup(source, recipe, Source.at(tests[0]) if tests else None)
-
-
-def _read_sample(path: Path, paths: list[Path]) -> Sample:
-    setup = _read_setup(path, paths)
-    _check_recipe_fits(setup)
+def _read_setup(path: Path, recipe_path: Path | None, test_path: Path | None) -> Setup:
+    """Read a project file, or a table with any recipe and test table, and check that the recipe fits."""
+    with errors_naming_file(path.name):
+        source = Source.at(path)
+        if path.suffix.lower() == ".gainly":
+            setup = parse_project(source.content).current
+        else:
+            setup = Setup(
+                source, _recipe_for(source, recipe_path), Source.at(test_path) if test_path else None
+            )
+        _check_recipe_fits(setup)
     # A project's table goes by the project's name, so that two projects on one table stay apart.
-    source = replace(setup.source, name=path.name, is_bundled=True)
-    test = setup.test and replace(setup.test, is_bundled=True)
+    source = Source(path.name, setup.source.content, is_bundled=True)
+    test = setup.test and Source(setup.test.name, setup.test.content, is_bundled=True)
+    return Setup(source, setup.recipe, test)
+
+
+def _recipe_for(source: Source, recipe_path: Path | None) -> Recipe:
+    if recipe_path is None:
+        return fresh_recipe(read_sheet(source, Read()), Read(), TreeParams(), None, NO_CACHE)[0]
+    with errors_naming_file(recipe_path.name):
+        return recipe_from(recipe_document(Source.at(recipe_path).content))
+
+
+def _unread_sample(path: Path, recipe_path: Path | None, test_path: Path | None) -> Sample:
     about = msg("This table belongs to your course.")
     return Sample(
         key=_sample_key(path),
@@ -93,8 +95,8 @@ def _read_sample(path: Path, paths: list[Path]) -> Sample:
         table=path.name,
         column="",
         suggestion=about,
-        test=test.name if test else None,
-        given=Setup(source, setup.recipe, test),
+        test=test_path.name if test_path else None,
+        read_setup=partial(_read_setup, path, recipe_path, test_path),
     )
 
 
@@ -107,9 +109,8 @@ def _errors_naming_line(step: LessonStep, key: str) -> Iterator[None]:
         raise error_on_line(step.key_lines.get(key, step.line), error.message) from error
 
 
-def _read_lesson(content: bytes, samples: dict[str, Sample]) -> Lesson:
-    """Parse a teacher's lesson, and check that each step names one of the samples and a recipe that fits."""
-    lesson = parse_lesson(decode(content, None)[0])
+def _check_lesson(lesson: Lesson, samples: dict[str, Sample]) -> None:
+    """Check that each step of a teacher's lesson names one of the samples, and a recipe that fits it."""
     for step in lesson.steps:
         with _errors_naming_line(step, "table"):
             if not step.table:
@@ -125,7 +126,6 @@ def _read_lesson(content: bytes, samples: dict[str, Sample]) -> Lesson:
         with _errors_naming_line(step, "view"):
             for pinned in table_state_for(step.view, setup, TableState()).pins.values():
                 _check_recipe_fits(pinned)
-    return lesson
 
 
 def secret_of(folder: str | None, creates: bool = False) -> str | None:
@@ -150,10 +150,10 @@ def secret_of(folder: str | None, creates: bool = False) -> str | None:
     return None
 
 
-def load_course(folder: str) -> Course:
-    """Read a course's folder. A file that cannot be used is noted among the course's problems.
+def list_course(folder: str) -> Course:
+    """List a course's tables and read its lessons, which is quick. `check_course` then reads the tables.
 
-    Only files in the folder itself count.
+    Only files in the folder itself count. One that cannot be used is noted among the course's problems.
     """
     if not Path(folder).is_dir():
         raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=folder))
@@ -170,6 +170,8 @@ def load_course(folder: str) -> Course:
             )
     tables = [path for path in paths if path.suffix.lower() in (*_TABLE_SUFFIXES, ".gainly")]
     keys = set(map(_sample_key, tables))
+    recipes = {_sample_key(path): path for path in paths if path.suffix == ".json"}
+    tests = {_sample_key(path): path for path in reversed(tables) if path.suffix.lower() != ".gainly"}
     for path in tables:
         key = _sample_key(path)
         with course.noting_problems(path):
@@ -177,28 +179,67 @@ def load_course(folder: str) -> Course:
                 raise GainlyError(msg("Another table is called {key:q} already. Rename this one.", key=key))
             is_test_table = key.endswith("-test") and key.removesuffix("-test") in keys
             if not is_test_table:
-                course.samples[key] = _read_sample(path, paths)
+                course.samples[key] = _unread_sample(path, recipes.get(key), tests.get(f"{key}-test"))
     for path in paths:
         with course.noting_problems(path):
             if path.suffix == ".json" and _sample_key(path) not in keys:
                 raise GainlyError(msg("A recipe needs a table with the same name."))
             if path.suffix == ".lesson":
-                course.lessons[path.stem] = _read_lesson(Source.at(path).content, course.samples | BUILT_IN)
+                course.lessons[path.stem] = parse_lesson(decode(Source.at(path).content, None)[0])
+    return course
+
+
+def check_course(course: Course, between_files: Callable[[], object] = lambda: None) -> None:
+    """Read every table and try every lesson. One that is bad is noted, and leaves the course.
+
+    Pages may be using the course meanwhile, so its dictionaries are replaced and never changed.
+    """
+    for key, sample in course.samples.items():
+        between_files()
+        try:
+            _ = sample.setup
+        except GainlyError as error:
+            course.problems.append(error.message)
+            course.samples = {other: kept for other, kept in course.samples.items() if other != key}
+    for key, lesson in course.lessons.items():
+        between_files()
+        n_problems = len(course.problems)
+        with course.noting_problems(Path(f"{key}.lesson")):
+            _check_lesson(lesson, course.samples | BUILT_IN)
+        if len(course.problems) > n_problems:
+            course.lessons = {other: kept for other, kept in course.lessons.items() if other != key}
+    course.is_checked = True
+
+
+def load_course(folder: str) -> Course:
+    """Read and check a course's whole folder."""
+    course = list_course(folder)
+    check_course(course)
     return course
 
 
 @cache
 def served_course() -> Course | None:
-    """Load the course that GAINLY_COURSE names, if any, and put its tables first in `SAMPLES`."""
+    """List the course that GAINLY_COURSE names, if any, and put its tables first in `SAMPLES`."""
     if not (folder := os.environ.get("GAINLY_COURSE")):
         return None
     try:
-        course = load_course(folder)
+        course = list_course(folder)
     except GainlyError as error:
         course = Course(problems=[error.message])
     SAMPLES.clear()
     SAMPLES.update(course.samples | BUILT_IN)
     return course
+
+
+def check_served_course(between_files: Callable[[], object]) -> list[Message]:
+    """Check the served course, take its bad tables off the menu, and give all its problems."""
+    if (course := served_course()) is None:
+        return []
+    listed = set(course.samples)
+    check_course(course, between_files)
+    UNUSABLE.update(listed - course.samples.keys())
+    return course.problems
 
 
 @cache

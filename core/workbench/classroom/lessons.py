@@ -103,7 +103,8 @@ def end_lesson(workspace: Workspace) -> None:
 
 def place_in_lesson(workspace: Workspace) -> tuple[str, int] | None:
     """The key of the lesson under way and the number of its step, from 0. Outside a lesson, give None."""
-    return workspace.state.history.current.lesson
+    place = workspace.state.history.current.lesson
+    return place if place and place[0] in all_lessons() else None  # A course's check may have taken it away.
 
 
 def step_under_way(workspace: Workspace) -> tuple[Lesson, LessonStep] | None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet
+from gainly.core.reading.sheet import Sheet, as_in_file, read_sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.first_tree import FIRST_TREE
 from gainly.core.recipe.hand_choices import without_test_pruning

@@ -1,13 +1,16 @@
 """The tables that come with Gainly."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.schema import recipe_document, recipe_from
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 
 
@@ -30,12 +33,14 @@ class Sample:
     suggestion: Message  # something to try first
     test: str | None = None  # the name of a file of test rows
     unlabelled: str | None = None  # the name of a file of rows to predict
-    given: Setup | None = None  # A course's sample brings its setup, in place of bundled files.
+    read_setup: Callable[[], Setup] | None = (
+        None  # A course's sample is read by this, when it is first needed.
+    )
 
     @cached_property
     def setup(self) -> Setup:
-        if self.given:
-            return self.given
+        if self.read_setup:
+            return self.read_setup()
         recipe = recipe_from(recipe_document(bundled(f"{self.key}.json").content))
         return Setup(bundled(self.table), recipe, bundled(self.test) if self.test else None)
 
@@ -159,6 +164,15 @@ _SAMPLES = (
 )
 BUILT_IN = {sample.key: sample for sample in _SAMPLES}
 SAMPLES = dict(BUILT_IN)  # A course puts its tables in front, when the server starts.
+UNUSABLE: set[str] = set()  # the keys of a course's tables that have turned out to be bad
+
+
+def _readable(samples: Iterable[Sample]) -> Iterator[Sample]:
+    """Pass over those of a course's samples that cannot be read."""
+    for sample in samples:
+        with suppress(GainlyError):
+            _ = sample.setup
+            yield sample
 
 
 def sample_of(source: Source) -> Sample | None:
@@ -167,18 +181,20 @@ def sample_of(source: Source) -> Sample | None:
     The content must match too, so a course's table is not taken for a built-in one of the same name.
     """
     same_name = (sample for sample in SAMPLES.values() if source.is_bundled and sample.table == source.name)
-    return next((sample for sample in same_name if sample.setup.source == source), None)
+    return next((sample for sample in _readable(same_name) if sample.setup.source == source), None)
 
 
 def bundled_file(name: str, digest: str) -> Source | None:
     """Find a sample's table or test table by its name and digest. If there is none, give None."""
-    setups = (sample.setup for sample in SAMPLES.values() if name in (sample.table, sample.test))
+    named = [sample for sample in SAMPLES.values() if name in (sample.table, sample.test)]
+    projects = [sample for sample in SAMPLES.values() if sample.table.endswith(".gainly")]  # Any may hold it.
+    setups = (sample.setup for sample in _readable([*named, *projects]))
     sources = (source for setup in setups for source in (setup.source, setup.test) if source)
     return next((source for source in sources if (source.name, source.digest) == (name, digest)), None)
 
 
 def first_sample() -> Sample:
-    return next(iter(SAMPLES.values()))
+    return next(_readable(SAMPLES.values()))
 
 
 def is_built_in(source: Source) -> bool:

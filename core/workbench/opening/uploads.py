@@ -10,7 +10,8 @@ from gainly.core.evaluation.run import Setup, run
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.files.archives import unpacked_size
 from gainly.core.reading.files.formats import sheet_names
-from gainly.core.reading.sheet import Source, as_in_file, read_sheet
+from gainly.core.reading.sheet import as_in_file, read_sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from

@@ -49,7 +49,7 @@ def _project_part(work: Work) -> Work:
 
 def check_project(work: Work) -> None:
     """Raise a GainlyError if the work's files are too large for a project."""
-    limits.UNPACKED_BYTES.check(sum(len(source.content) for source in _project_part(work).sources))
+    limits.UNPACKED_BYTES.check(sum(source.size for source in _project_part(work).sources))
 
 
 def project_bytes(work: Work) -> bytes:

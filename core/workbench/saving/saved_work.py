@@ -13,7 +13,7 @@ from gainly.core.evaluation.metrics import METRICS, RMSE, SPECIFICITY, Metric
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits

@@ -11,7 +11,8 @@ from gainly.core.export.text import rules_text
 from gainly.core.i18n.messages import msg
 from gainly.core.models.predicting import read_table_for
 from gainly.core.preparing.specs import feature_spec
-from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.reading.sheet import Sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed, name_in_file
 from gainly.core.support.cache import StageCache

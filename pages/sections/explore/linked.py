@@ -83,7 +83,7 @@ def _suggest_a_first_step(editor: ColumnEditor) -> None:
     with st.container(key="suggestion"):
         if (
             sample
-            and not sample.given  # It is no course's table.
+            and not sample.read_setup  # It is no course's table.
             and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target)
         ):
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")

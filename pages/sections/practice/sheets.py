@@ -8,7 +8,7 @@ import streamlit as st
 from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets, moodle_quiz
 from gainly.core.export.spreadsheet import to_csv
 from gainly.core.i18n.messages import msg, plural
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.render.tables import with_question_marks
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
@@ -96,6 +96,8 @@ def show() -> None:
     if course:
         for problem in course.problems:
             warning(problem)
+        if not course.is_checked:
+            caption(msg("Gainly is still checking the course's files. Any that is bad will be named here."))
     say(
         msg(
             "Each number gives a small table with a clean answer: no ties, and a tree of the depth that "

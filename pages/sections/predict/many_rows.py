@@ -10,7 +10,8 @@ from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_table_for
-from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.reading.sheet import Sheet
+from gainly.core.reading.source import Source
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.workbench.opening.samples import bundled
 from gainly.core.workbench.shown_tree import check_predictable, count_trained_rows, scores_on

@@ -13,7 +13,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.models.predicting import read_table_for
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.source import Source
 from gainly.core.reading.table import Table
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.workbench.retraining import retrained

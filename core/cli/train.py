@@ -1,4 +1,4 @@
-"""gainly train and predict."""
+"""gainly train."""
 
 import json
 from typing import Any
@@ -8,14 +8,11 @@ import click
 from gainly.core.cli.options import (
     emit,
     names_in,
-    output_options,
     picture_options,
-    train_from_options,
-    training_options,
     warn,
-    write_table,
 )
 from gainly.core.cli.progress import showing_progress
+from gainly.core.cli.training import train_from_options, training_options
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.documents import scores_with_subgroups
 from gainly.core.evaluation.run import Run, refitted
@@ -31,13 +28,10 @@ from gainly.core.explain.scores import headline, score_line
 from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions, check_facts
-from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
 from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, plural, sentences
-from gainly.core.models.model_file import load_model, model_json
-from gainly.core.models.predicting import read_table_for
+from gainly.core.models.model_file import model_json
 from gainly.core.preparing.filters import filter_note
-from gainly.core.reading.sheet import Source
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.tables import as_shown
@@ -149,38 +143,3 @@ def train(
     else:
         warn(filter(None, [*result.messages, dropped_names_note(result.model)]))
         emit(_as_text(result))
-
-
-@command(msg("Predict each row of TABLE with the model file MODEL."))
-@click.argument("model")
-@click.argument("table")
-@output_options
-@option("--name", default="prediction", show_default=True, help=msg("The name of the predicted column."))
-@option(
-    "--id", "ids", metavar="COLUMN", multiple=True, help=msg("Copy this column to the front; repeatable.")
-)
-@option("--id-name", metavar="NAME", help=msg("Rename that column or, without --id, number the rows from 1."))
-@option("--keep", metavar="A,B,...", multiple=True, help=msg("Copy these columns, as they are written."))
-@option("--keep-all", is_flag=True, help=msg("Copy every column."))
-@option("--leaf", is_flag=True, help=msg("Add each row's leaf and its rule."))
-@option("--probabilities", is_flag=True, help=msg("Add each class's share."))
-def predict(
-    model: str,
-    table: str,
-    output: str | None,
-    verbatim: bool,
-    keep: tuple[str, ...],
-    keep_all: bool,
-    **columns: Any,
-) -> None:
-    fitted = load_model(model)
-    with showing_progress() as progress:
-        progress(0, msg("Reading {file}", file=table))
-        sheet, rows = read_table_for(fitted, Source.at(table))
-        progress(0, msg("Scoring {file}", file=table))
-        kept = [name for text in keep for name in names_in(text, sheet.columns)]
-        if keep_all:
-            kept.extend(sheet.columns)
-        frame, warnings = predictions(fitted, sheet, rows, Output(kept=tuple(kept), **columns))
-    warn(warnings)
-    write_table(frame, output, verbatim)
