@@ -163,7 +163,7 @@ def uploads(folder):
 
     async def upload_all(address, process):
         async with visiting(address, "") as neighbour, visiting(address, "") as client:
-            for number in range(1, 9):
+            for number in range(1, 13):
                 await neighbour.rerun()
                 content = million_rows().split(b"\n", number)[-1]
                 with watching_memory(process.pid, every=0.02) as samples:
@@ -177,7 +177,7 @@ def uploads(folder):
                 )
             for _ in range(3):
                 await client.press("Undo")
-            assert "5.csv" in str(client.elements["Table"].options), "Undo did not lead back."
+            assert "9.csv" in str(client.elements["Table"].options), "Undo did not lead back."
 
     heading("File", "Seconds", "Peak MB", "MB afterwards", "Refusals")
     with serving(env=environment) as server:
@@ -202,6 +202,7 @@ def cancelling(_):
                 )
                 assert await is_busy(process), "The study is over already."
                 study.cancel()
+                await asyncio.wait([study])
                 began = time.perf_counter()
                 until_page = await client.press("Cancel")
                 until_rest = time.perf_counter() - began + await until_idle(process)

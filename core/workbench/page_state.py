@@ -164,6 +164,11 @@ class PageState:
     def choice(self, key: str, default: Value) -> Value:
         return cast(Value, self.choices.get(key, default))
 
+    def release(self) -> None:
+        """Let go of what can be worked out again, and withdraw the requests for work behind the page."""
+        self.results = Results()
+        self.grid = None
+
     def holdings(self) -> Iterator[Holding]:
         """List the large objects that the pages keep in memory, each with its size in bytes."""
         baseline_table = self.baseline[1] if self.baseline else None

@@ -22,7 +22,7 @@ from gainly.core.workbench.opening.carrying_over import without_stale_test_pruni
 from gainly.core.workbench.opening.quick_tree import quick_recipe
 from gainly.core.workbench.opening.samples import Sample, first_sample, sample_of
 from gainly.core.workbench.opening.waiting_files import WaitingFiles
-from gainly.core.workbench.page_state import Holding, PageState, Results
+from gainly.core.workbench.page_state import Holding, PageState
 from gainly.core.workbench.pending import Outcome, PendingChange, expected_history, train_changes
 from gainly.core.workbench.shown_tree import OpenedModel, opened_model
 from gainly.core.workbench.state import History, TableState, WorkspaceState
@@ -118,8 +118,7 @@ class Workspace:
             if not self._pending:
                 self._run = self.previous = None
                 for pages in self._pages.values():
-                    pages.results = Results()
-                    pages.grid = None
+                    pages.release()
 
     def set_files_aside(self) -> None:
         """Move the visitor's large files to the disk, from where they are read if they are needed again."""
@@ -249,9 +248,8 @@ class Workspace:
         If `progress` interrupts this, the changes stay pending.
         """
         while changes := self._pending:
-            if (
-                not self.bytes_to_read
-            ):  # The new run is compared with the one before, unless it is of a new file.
+            # The new run is compared with the one before, unless it is of a new file.
+            if not self.bytes_to_read:
                 self.ensure_run(progress)
             outcome, result, refusals = train_changes(
                 Outcome(self.state.history, self.notices), changes, self.cache, progress
@@ -296,6 +294,8 @@ class Workspace:
         self.previous = None
         self._pins = pins
         self.waiting = WaitingFiles()
+        if earlier_pages := self._pages.get(earlier_table):
+            earlier_pages.release()  # Work that still waits would keep that table in memory.
         reachable = {step.table for step in outcome.history.steps}
         self._pages = {table: pages for table, pages in self._pages.items() if table in reachable}
 

@@ -9,6 +9,7 @@ from typing import cast
 
 import streamlit as st
 
+from gainly.core.host.garbage import give_back_freed_memory
 from gainly.core.host.siblings import n_processes
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.compile import on_compiling
@@ -142,10 +143,15 @@ def apply_pending() -> None:
     current.is_search_compiling = is_search_compiling
     has_work = current.is_released or not current.is_settled
     if has_work:
+        is_large_upload = current.bytes_to_read > _LIGHT_UPLOAD_BYTES
         trained_recipe = current.state.history.current.setup.recipe
         if current.is_reading or not differ_only_in_size(current.recipe, trained_recipe):
             current.pages.results.next_sizes.drop()
-        with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
+        if is_large_upload:
+            current.pages.results.yardsticks.drop()
+        with showing_progress(is_heavy=is_large_upload) as progress:
+            if is_large_upload:
+                give_back_freed_memory()
             current.apply_pending(progress)
             current.ensure_run(progress)
     save()
