@@ -14,10 +14,10 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.trust.review import review
 from gainly.core.export.report.outline import html_report, word_report
 from gainly.core.export.report.subject import Subject
-from gainly.core.export.text import one_line
 from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import msg
 from gainly.core.support import files
+from gainly.core.support.lines import one_line
 
 _MOST_THREADS = 4
 

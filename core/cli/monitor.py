@@ -10,13 +10,13 @@ from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import monitoring
 from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
 from gainly.core.export.monitoring import monitoring_report
-from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model
 from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.source import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
+from gainly.core.support.lines import one_line
 
 _CACHE_BYTES = 2_000_000_000
 _MOST_ROWS_SHOWN = 30  # of each printed table

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gainly.core.cli.wording import option
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
-from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support import files
+from gainly.core.support.lines import one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

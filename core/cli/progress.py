@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import click
 
-from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.support.lines import one_line
 from gainly.core.support.progress import Notice, Progress
 
 _QUIET_SECONDS = 1.0  # Work that ends sooner shows no progress.

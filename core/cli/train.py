@@ -28,7 +28,7 @@ from gainly.core.explain.scores import headline, score_line
 from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions, check_facts
-from gainly.core.export.text import one_line, tree_text
+from gainly.core.export.text import tree_text
 from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, plural, sentences
 from gainly.core.models.model_file import model_json
 from gainly.core.preparing.filters import filter_note
@@ -36,6 +36,7 @@ from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.tables import as_shown
 from gainly.core.support import files
+from gainly.core.support.lines import one_line
 
 
 def _as_json(result: Run) -> str:

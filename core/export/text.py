@@ -1,7 +1,6 @@
 """The tree as indented text, and as rules."""
 
 import math
-import re
 
 from gainly.core.explain.flagging import limits_of_the_words, reasons_in_words
 from gainly.core.explain.rules import Rule, as_texts, by_title, members_of_groups, rules
@@ -13,16 +12,11 @@ from gainly.core.preparing.features import CategoryFeature
 from gainly.core.recipe.conditions import Equals
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.row_conditions import filter_in_words
+from gainly.core.support.lines import one_line
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import percent, weight_text
 
 _DEEPEST_INDENT = 60  # levels. A deeper node is indented no further, and shows its depth as a number.
-_LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-
-
-def one_line(text: str) -> str:
-    """Keep text on one line, by writing each line break as an escape such as \\n."""
-    return _LINE_BREAK.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def _indent(depth: int) -> str:

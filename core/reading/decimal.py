@@ -15,6 +15,7 @@ from gainly.core.support.arrays import Flags
 _LEAST_NUMERIC_SHARE = 0.5  # of a column's spellings, for it to count as evidence
 _FEW_SPELLINGS = 3  # A column with no more counts as evidence whatever that share.
 _IN_DOLLARS = re.compile(r"[-(]?[$£¥￥][^.]*$")  # After these signs, a comma groups thousands.
+_PLAIN = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?")
 _SPELLINGS_SAMPLED = 1000
 
 
@@ -45,10 +46,24 @@ def _groups_thousands(column: Cells, bare: list[str]) -> bool:
     return len(lengths) > 1 and 2 * lengths.count(3) > len(lengths)
 
 
+def _plain_example_of_a_point(column: Cells) -> str | None:
+    """In a column of plain numbers, find one whose point cannot group thousands, such as 2.5.
+
+    This settles most columns, and is much quicker than parsing them with both marks.
+    """
+    words = column.spellings[:_SPELLINGS_SAMPLED].to_pylist()
+    if not all(map(_PLAIN.fullmatch, words)):
+        return None
+    return next((word for word in words if len(word.partition(".")[2]) not in (0, 3)), None)
+
+
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
     """Yield evidence of the decimal mark from each column of text that is mostly numbers."""
     for column in columns:
         if column.is_category or column.has_true_numbers or column.are_digits:
+            continue
+        if example := _plain_example_of_a_point(column):
+            yield _Evidence(point=example, comma=None, either=None)
             continue
         has_mark = pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}")
         marked = column.spellings.filter(has_mark)[:_SPELLINGS_SAMPLED]

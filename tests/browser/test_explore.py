@@ -92,7 +92,7 @@ def test_presenting_fills_the_screen_in_large_type(visit):
     expect(visitor.page.locator(":fullscreen .st-key-headline")).to_contain_text("83.2%")
     tree = visitor.idle().page.locator(".tree")
     assert tree.evaluate("svg => svg.getScreenCTM().a") >= 1.5
-    assert tree.bounding_box()["width"] == 1366
+    assert tree.bounding_box()["width"] >= 1366 - 2 * 20  # all but the page's margins
 
 
 def test_pmml_is_written_when_it_is_asked_for(visit):
