@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from public import DATA, ROOT, gainly
 
+from gainly.core import GainlyError
 from gainly.core.evaluation.run import run
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.support.cache import StageCache
@@ -23,7 +24,7 @@ from gainly.core.teaching.exercises import (
 )
 from gainly.core.teaching.hand_ins import hand_in, questions_of
 from gainly.core.teaching.questions import answer_text
-from gainly.core.workbench.classroom.course import load_course
+from gainly.core.workbench.classroom.course import list_course, load_course
 from gainly.core.workbench.classroom.lessons import move_in_lesson, place_in_lesson
 from gainly.core.workbench.saving.links import link_parameters, steps_in_link, workspace_for_link
 
@@ -60,6 +61,21 @@ def test_bad_files_are_named_with_their_lines_and_the_rest_is_served(folder, tmp
         "lost.lesson": "3",
         "ragged.csv": "4",
     }
+
+
+def test_a_course_is_listed_without_reading_its_tables(folder):
+    (folder / "ragged.csv").write_text("a,b\n1,2\n3,4\n1,2,3\n5,6\n")
+    course = list_course(folder)
+    assert (list(course.samples), course.problems, course.is_checked) == (["cycling", "ragged"], [], False)
+    with pytest.raises(GainlyError, match=r"ragged\.csv: .*[Ll]ine 4"):
+        _ = course.samples["ragged"].setup
+
+
+def test_a_huge_hand_in_is_refused_by_its_size(folder, tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(5_000_000)
+    said = gainly("mark", "--course", folder, tmp_path / "huge.json", code=2).stderr
+    assert "huge.json: This is not a hand-in: none is over 100,000 bytes." in said
 
 
 def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):

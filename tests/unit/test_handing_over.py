@@ -103,10 +103,22 @@ def test_pmml_says_what_its_inputs_look_like_and_keeps_its_transformations_where
     assert parents == {"TransformationDictionary"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["id3", "c45"])
+def test_a_tree_that_shares_rows_out_in_too_many_ways_gets_pmml_for_complete_rows(score, algorithm):
+    random = np.random.RandomState(0)
+    table = pd.DataFrame(random.choice(["p", "q"], size=(700, 21))).add_prefix("x")
+    table["x0"] = (random.randn(700) + (table["x20"] == "p")).round(2)
+    model = train(table, Recipe(target="x20", tree={"algorithm": algorithm}))
+    with pytest.warns(UserWarning, match="exact for complete rows"):
+        assert "exact for complete rows" in model.export("pmml")
+    rows = pd.concat([table[:100], table[:3].assign(x0=np.nan)], ignore_index=True)
+    expected = [*model.predict(table[:100]), None, None, None]
+    with pytest.warns(UserWarning, match="exact for complete rows"):
+        assert score(model, rows) == {"JPMML": expected, "pypmml": expected}
+
+
 def test_what_pmml_cannot_hold_is_refused_with_the_way_out():
-    table = pd.DataFrame(np.random.RandomState(0).randint(2, size=(400, 21))).add_prefix("x")
-    with pytest.raises(GainlyError, match="Keep missing as a value or fill it"):
-        train(table, Recipe(target="x20", tree={"algorithm": "id3"})).export("pmml")
     table = pd.DataFrame({"x": ["a]]>b", "c"] * 20, "y": ["p", "q"] * 20})
     with pytest.raises(GainlyError, match=r"would cut .* short. Export Python"):
         train(table, Recipe(target="y")).export("pmml")
