@@ -79,9 +79,8 @@ class MemoryBudget:
             if self._make_room(needed):
                 return
             workspace.release()
-            has_others = any(
-                not visitor.is_released for visitor in self._last_seen if visitor is not workspace
-            )
+            others = [visitor for visitor in self._last_seen if visitor is not workspace]
+            has_others = any(visitor.bytes_to_read or not visitor.is_released for visitor in others)
             if not self._make_room(needed) and (has_others or n_processes() > 1):
                 raise GainlyError(
                     msg(
