@@ -29,10 +29,12 @@ def error_message_of(error: GainlyError | MemoryError) -> Message:
 
 @contextmanager
 def errors_naming_file(file: str) -> Iterator[None]:
-    """Put the file's name in front of any error raised inside."""
+    """Put the file's name in front of any error raised inside, unless that names the file already."""
     try:
         yield
     except GainlyError as error:
+        if error.message.arguments.get("file") == file:
+            raise
         raise GainlyError(about_file(file, error.message)) from error
 
 

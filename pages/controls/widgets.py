@@ -83,11 +83,18 @@ def _draw_widget(
         key = tab.widget_key(control)
     arguments = _initial_value_option(widget, value, options) | _with_texts_written(options)
 
+    held = st.session_state.get(key, value)
+
     def on_change() -> None:
-        # A widget that has been replaced may still report the value that it was drawn with. That is no edit.
-        is_echo = key != tab.widget_key(control) and st.session_state[key] == value
+        # Streamlit forgets the value of a widget that has left the page or was replaced. If the browser still
+        # reports that value, Streamlit takes it for a change, but it is no edit.
+        nonlocal held
+        reported = st.session_state[key]
+        is_replaced = key != tab.widget_key(control)
+        is_echo = reported == held or (is_replaced and reported == value)
+        held = reported
         if not is_echo:
-            on_value(st.session_state[key])
+            on_value(reported)
 
     widget(_escaped_label(label, arguments), key=key, on_change=on_change, **arguments)
 

@@ -20,7 +20,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
-from gainly.pages.controls.text import caption, escaped, notice, showing_errors, warning
+from gainly.pages.controls.text import caption, escaped, notice, showing_errors
 from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
 from gainly.pages.frame.picture import picture_options, show_picture_settings
 from gainly.pages.frame.reporting import offer_appendix, offer_web_report, offer_word_report
@@ -62,16 +62,19 @@ def _offer_format(entry: Format, model: FittedModel, *arguments: object) -> None
 
     If the model fails the format's check, the button is disabled and its tooltip says why.
     """
+    choices = workspace().pages.choices
+    was_written = f"has written {entry.file_name}"
 
-    def write_with_caveats() -> str | bytes:
-        content = entry.write(*arguments)
-        for caveat in entry.caveats(model):
-            warning(caveat)
-        return content
+    def write() -> str | bytes:
+        choices[was_written] = True
+        return entry.write(*arguments)
 
     if entry.check is None:
         with showing_errors():
-            download_after_rerun(entry.label, entry.file_name, write_with_caveats)
+            download_after_rerun(entry.label, entry.file_name, write)
+            if choices.get(was_written):  # Finding the caveats takes as long as writing the file.
+                for caveat in entry.caveats(model):
+                    caption(caveat)
         return
     with disabled_on_error(entry.label):
         entry.check(model)

@@ -1,5 +1,6 @@
 """A tab through a broken connection, a server's restart, a reload and quick changes of page."""
 
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -107,3 +108,33 @@ def test_leaving_a_page_and_returning_at_once_keeps_the_tab_and_its_address(visi
         links.filter(has_text="Explore").dispatch_event("click")
         expect(visitor.idle().page.locator(".bins")).to_be_visible()
         expect(visitor.page).to_have_url(f"{visitor.address}/?sample=adult")
+
+
+@pytest.mark.long
+def test_a_control_that_has_left_the_page_edits_nothing(visit):
+    """While the server's answer is held up, the browser goes on reporting the controls of Compact."""
+    visitor = visit("?sample=titanic")
+    visitor.choose("Algorithm", "Compact")
+    page = visitor.page
+    held = []
+    sockets = []
+    is_holding = False
+
+    def route(socket):
+        sockets.append(socket)
+        server = socket.connect_to_server()
+        server.on_message(lambda message: held.append(message) if is_holding else socket.send(message))
+
+    page.route_web_socket(re.compile("_stcore/stream"), route)
+    page.reload()
+    visitor.idle()
+    page.get_by_role("combobox", name="Algorithm", exact=True).click()
+    is_holding = True
+    page.get_by_role("option").filter(has_text="C4.5 (J48)").first.click()
+    page.wait_for_timeout(3000)
+    page.get_by_text("Node", exact=True).first.click()
+    page.wait_for_timeout(1000)
+    while held:
+        sockets[-1].send(held.pop(0))
+    is_holding = False
+    assert visitor.idle().recipe()["tree"] == {"algorithm": "c45"}

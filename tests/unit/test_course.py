@@ -71,6 +71,14 @@ def test_a_course_is_listed_without_reading_its_tables(folder):
         _ = course.samples["ragged"].setup
 
 
+def test_a_bad_table_is_named_once_and_is_blamed_for_its_lesson(folder):
+    (folder / "ragged.csv").write_text("a,b\n1,2\n3,4\n1,2,3\n5,6\n")
+    (folder / "ragged.lesson").write_text("# Ragged\ntable: ragged\n## Step\nLook.\n")
+    of_table, of_lesson = map(str, load_course(folder).problems)
+    assert of_table.count("ragged.csv") == 1
+    assert of_lesson.startswith("ragged.lesson") and of_lesson.endswith(of_table)
+
+
 def test_a_huge_hand_in_is_refused_by_its_size(folder, tmp_path):
     with (tmp_path / "huge.json").open("wb") as file:
         file.truncate(5_000_000)

@@ -18,9 +18,8 @@ from gainly.core.values.truths import truth_of
 
 _MOST_DEPTH = 200
 _ONLY_COMPLETE_ROWS = msg(
-    "This PMML file is exact for complete rows. It gives no prediction for a row that lacks a value which "
-    "the tree asks for, since the tree would share such rows out in too many ways. To predict those too, "
-    "keep missing as a value or fill it in every column, or export Python or SQL."
+    "This PMML file is exact for complete rows. A row that lacks a value which the tree asks for gets no "
+    "prediction. To predict such rows too, keep missing as a value or fill it in, or export Python or SQL."
 )
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}

@@ -119,7 +119,7 @@ def _check_lesson(lesson: Lesson, samples: dict[str, Sample]) -> None:
                 raise GainlyError(
                     msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(samples))
                 )
-        setup = samples[step.table].setup
+            setup = samples[step.table].setup
         setup = setup.with_recipe(step.recipe or setup.recipe)
         with _errors_naming_line(step, "recipe"):
             _check_recipe_fits(setup)
@@ -194,7 +194,8 @@ def check_course(course: Course, between_files: Callable[[], object] = lambda: N
 
     Pages may be using the course meanwhile, so its dictionaries are replaced and never changed.
     """
-    for key, sample in course.samples.items():
+    listed = course.samples
+    for key, sample in listed.items():
         between_files()
         try:
             _ = sample.setup
@@ -205,7 +206,7 @@ def check_course(course: Course, between_files: Callable[[], object] = lambda: N
         between_files()
         n_problems = len(course.problems)
         with course.noting_problems(Path(f"{key}.lesson")):
-            _check_lesson(lesson, course.samples | BUILT_IN)
+            _check_lesson(lesson, listed | BUILT_IN)
         if len(course.problems) > n_problems:
             course.lessons = {other: kept for other, kept in course.lessons.items() if other != key}
     course.is_checked = True

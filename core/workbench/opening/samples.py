@@ -33,9 +33,8 @@ class Sample:
     suggestion: Message  # something to try first
     test: str | None = None  # the name of a file of test rows
     unlabelled: str | None = None  # the name of a file of rows to predict
-    read_setup: Callable[[], Setup] | None = (
-        None  # A course's sample is read by this, when it is first needed.
-    )
+    # A course's sample is read by this, when it is first needed.
+    read_setup: Callable[[], Setup] | None = None
 
     @cached_property
     def setup(self) -> Setup:
