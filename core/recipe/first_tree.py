@@ -18,6 +18,14 @@ def is_quick(params: TreeParams) -> bool:
     return QUICK_KEYS.items() <= params.as_dict().items() and 0 < (params.max_depth or 0) <= QUICK_DEPTH
 
 
+def keys_of_the_quick_tree(params: TreeParams) -> list[str]:
+    """List the settings that a quick tree brought along, which nobody asked for. Any other tree has none."""
+    if not is_quick(params):
+        return []
+    has_own_depth = params.max_depth != QUICK_DEPTH
+    return list(QUICK_KEYS) if has_own_depth else [*QUICK_KEYS, "max_depth"]
+
+
 def lifting_first_limits(params: TreeParams) -> Changes:
     """The changes that let a tree have all its leaves. A depth that the user chose stays."""
     if not is_simplest(params):
@@ -36,11 +44,8 @@ def asking_for_leaves(params: TreeParams, wanted: int, present: int) -> Changes:
 
 def choosing_algorithm(params: TreeParams, algorithm: str) -> Changes:
     """The changes that choose an algorithm. The first tree's depth leaves with `simplest`, and returns."""
-    changes: Changes = {("tree", "algorithm"): algorithm}
-    if is_quick(params):
-        changes |= {("tree", key): None for key in QUICK_KEYS if key != "algorithm"}
-        if params.max_depth == QUICK_DEPTH:  # A smaller depth is the user's own.
-            changes["tree", "max_depth"] = None
+    changes: Changes = {("tree", key): None for key in keys_of_the_quick_tree(params)}
+    changes["tree", "algorithm"] = algorithm
     was_simplest = is_simplest(params)
     will_be_simplest = is_simplest(params.model_copy(update={"algorithm": algorithm}))
     if was_simplest and not will_be_simplest and params.max_depth == FIRST_TREE.max_depth:

@@ -121,9 +121,8 @@ class Autosave:
     def _forget_tables_out_of_reach(self, state: WorkspaceState) -> None:
         """Let go of the entries whose table neither Undo nor a pin leads to, and so of their files."""
         in_use = set(state.files)
-        newest = max(
-            step.table for step in state.history.steps
-        )  # One with a higher number is being restored.
+        # An entry with a higher number than this is being restored.
+        newest = max(step.table for step in state.history.steps)
         self._entries = {
             number: entry
             for number, entry in self._entries.items()

@@ -161,9 +161,8 @@ class Workspace:
         sample = self.sample
         if sample and sample.column != model.target.name and sample.column in model.by_name:
             return sample.column
-        root_column = max(
-            0, model.tree.column[0]
-        )  # A root that is a leaf tests none, so the first stands in.
+        # A root that is a leaf tests no column, so the first stands in.
+        root_column = max(0, model.tree.column[0])
         return model.features[root_column].name
 
     @property

@@ -24,7 +24,7 @@ from gainly.core.teaching.exercises import (
 )
 from gainly.core.teaching.hand_ins import hand_in, questions_of
 from gainly.core.teaching.questions import answer_text
-from gainly.core.workbench.classroom.course import list_course, load_course
+from gainly.core.workbench.classroom.course import check_course, list_course
 from gainly.core.workbench.classroom.lessons import move_in_lesson, place_in_lesson
 from gainly.core.workbench.saving.links import link_parameters, steps_in_link, workspace_for_link
 
@@ -34,6 +34,12 @@ RELEASED = ROOT / "tests" / "fixtures" / "course-1"
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(DATA / "example-course", tmp_path / "course", ignore=lambda *_: ["secret.txt"])
+
+
+def load_course(folder):
+    course = list_course(folder)
+    check_course(course)
+    return course
 
 
 def right_answers(made):

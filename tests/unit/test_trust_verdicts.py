@@ -208,7 +208,7 @@ def test_a_trend_that_causes_the_gap_is_named_and_no_forced_split_is_advised():
 
 def test_a_column_of_noise_is_seldom_named_and_a_real_one_mostly_is():
     def named(result, gains):
-        return missed_column(result, {"boosting": Yardstick(np.zeros(0), (), gains, None)})
+        return missed_column(result, {"boosting": Yardstick(np.zeros(0), (), gains, None, "boosting", 300)})
 
     results = [trained(churn(seed, 1500), tree={"algorithm": "cart", "max_depth": 1}) for seed in range(40)]
     assert sum(named(result, {"c": 0.3, "d": 0.3, "town": 0.3}) is not None for result in results) <= 2

@@ -77,8 +77,8 @@ class Yardstick:
     classes: tuple[str, ...]
     gain_shares: dict[str, float]  # each column's share of the gain
     sampled: int | None  # the number of rows that it learned from, if that was a sample
-    kind: str = "boosting"
-    size: int = BOOSTING_ROUNDS  # its trees or its rounds
+    kind: str  # a key of `USUAL_SIZES`
+    size: int  # its trees or its rounds
 
     @property
     def name(self) -> Message:

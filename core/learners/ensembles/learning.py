@@ -163,9 +163,8 @@ def boosting(
         log_counts = np.log(np.bincount(outcomes.classes, weights, n_classes) + 0.5)
         first_scores = np.diff(log_counts) if n_classes == 2 else log_counts
     scores = np.repeat(first_scores[:, None], n_all, axis=1)
-    gains = np.zeros(
-        (len(scores), n_columns)
-    )  # Each line of scores has its own, so threads can share a round.
+    # Each line of scores has its own gains, so that threads can share a round.
+    gains = np.zeros((len(scores), n_columns))
     spaces: defaultdict[int, Space] = defaultdict(lambda: space_for(1))  # by thread
     min_leaf = min(20, max(n_rows // 25, 1))
     ridge = _TINY_RIDGE if outcomes.is_regression else _BOOSTED_CLASS_RIDGE

@@ -44,12 +44,8 @@ def _problem(
     outcomes = dataset.outcomes
     rule = split_rules(params)
     smallest_free_leaf = float(free.weight[(free.branches == 0) & (free.weight > 0)].min())
-    rule = rule._replace(
-        criterion=GINI.code
-        if outcomes.is_regression
-        else rule.criterion,  # See kernels/trends/candidates.py.
-        min_leaf=max(rule.min_leaf, smallest_free_leaf / 2),
-    )
+    criterion = GINI.code if outcomes.is_regression else rule.criterion  # See kernels/trends/candidates.py.
+    rule = rule._replace(criterion=criterion, min_leaf=max(rule.min_leaf, smallest_free_leaf / 2))
     is_date = np.array([feature.type is DATE for feature in dataset.features])
     return Problem(
         codes=dataset.data.codes,

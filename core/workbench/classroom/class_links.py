@@ -10,7 +10,8 @@ from gainly.core.recipe.fields import one_of
 from gainly.core.support.documents import Part, validated
 from gainly.core.teaching.lessons import PAGES, LessonStep
 from gainly.core.teaching.views import View
-from gainly.core.workbench.classroom.lessons import place_in_lesson, setup_of_step, step_under_way
+from gainly.core.workbench.classroom.course import setup_of_step
+from gainly.core.workbench.classroom.lessons import place_in_lesson, step_under_way
 from gainly.core.workbench.classroom.views import changed_setup, open_view, table_state_for, view_of
 from gainly.core.workbench.opening.samples import Sample
 from gainly.core.workbench.page_state import PageState, StepByStep

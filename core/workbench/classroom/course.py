@@ -109,18 +109,23 @@ def _errors_naming_line(step: LessonStep, key: str) -> Iterator[None]:
         raise error_on_line(step.key_lines.get(key, step.line), error.message) from error
 
 
+def setup_of_step(step: LessonStep, samples: dict[str, Sample] = SAMPLES) -> Setup:
+    """The table and recipe that a step names, among these samples or else those that are served."""
+    if step.table not in samples:
+        raise GainlyError(
+            msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(samples))
+        )
+    setup = samples[step.table].setup
+    return setup.with_recipe(step.recipe or setup.recipe)
+
+
 def _check_lesson(lesson: Lesson, samples: dict[str, Sample]) -> None:
     """Check that each step of a teacher's lesson names one of the samples, and a recipe that fits it."""
     for step in lesson.steps:
         with _errors_naming_line(step, "table"):
             if not step.table:
                 raise GainlyError(msg("This step has no table. Add a line such as “table: weather”."))
-            if step.table not in samples:
-                raise GainlyError(
-                    msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(samples))
-                )
-            setup = samples[step.table].setup
-        setup = setup.with_recipe(step.recipe or setup.recipe)
+            setup = setup_of_step(step, samples)
         with _errors_naming_line(step, "recipe"):
             _check_recipe_fits(setup)
         with _errors_naming_line(step, "view"):
@@ -210,13 +215,6 @@ def check_course(course: Course, between_files: Callable[[], object] = lambda: N
         if len(course.problems) > n_problems:
             course.lessons = {other: kept for other, kept in course.lessons.items() if other != key}
     course.is_checked = True
-
-
-def load_course(folder: str) -> Course:
-    """Read and check a course's whole folder."""
-    course = list_course(folder)
-    check_course(course)
-    return course
 
 
 @cache

@@ -6,23 +6,12 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.lessons import Lesson, LessonStep
-from gainly.core.workbench.classroom.course import all_lessons
+from gainly.core.workbench.classroom.course import all_lessons, setup_of_step
 from gainly.core.workbench.classroom.views import changed_setup, open_view, table_state_for
-from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.page_state import PageState, StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.state import History, TableState
 from gainly.core.workbench.workspace import Workspace
-
-
-def setup_of_step(step: LessonStep) -> Setup:
-    """The table and recipe that a step names."""
-    if step.table not in SAMPLES:
-        raise GainlyError(
-            msg("There is no table {key:q}. There are {keys:q}.", key=step.table, keys=list(SAMPLES))
-        )
-    setup = SAMPLES[step.table].setup
-    return setup.with_recipe(step.recipe or setup.recipe)
 
 
 def step_setup(key: str, number: int) -> Setup:

@@ -1,6 +1,6 @@
 """A small greedy tree stands in for a compact one while the search is still being compiled."""
 
-from gainly.core.recipe.first_tree import FIRST_TREE, QUICK_DEPTH, QUICK_KEYS, is_quick
+from gainly.core.recipe.first_tree import FIRST_TREE, QUICK_DEPTH, QUICK_KEYS, keys_of_the_quick_tree
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe, changed
 
@@ -16,10 +16,8 @@ def quick_recipe(recipe: Recipe) -> Recipe:
 
 def without_quick_settings(params: TreeParams) -> TreeParams:
     """Turn a quick tree's settings back into those of the first tree. Any others stay as they are."""
-    if not is_quick(params):
+    dropped = keys_of_the_quick_tree(params)
+    if not dropped:
         return params
-    dropped = list(QUICK_KEYS)
-    if params.max_depth == QUICK_DEPTH:  # A smaller depth is the user's own.
-        dropped.append("max_depth")
     kept = {key: value for key, value in params.as_dict().items() if key not in dropped}
     return TreeParams(**FIRST_TREE.as_dict() | kept)
