@@ -1,7 +1,9 @@
 """Lend idle cores to one large piece of work."""
 
+import math
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -45,3 +47,32 @@ def on_idle_cores(work: Callable[[int, int], object]) -> None:
             work(0, count)
             for other in others:
                 other.result()
+
+
+def in_turns(jobs: Sequence[Iterator[float]], *, on_several_cores: bool) -> Iterator[float]:
+    """Run independent jobs to their end, a step at a time. A step yields the share of its job that is done.
+
+    After each turn, yield the share of all the work that is done. No job runs while the caller has control,
+    so it may rest or give up there.
+    """
+    shares = [0.0] * len(jobs)
+    waiting = deque(range(len(jobs)))
+    stepped: list[int] = []
+
+    def take_step(thread: int, _: int) -> None:
+        if thread < len(waiting):
+            number = waiting[thread]
+            shares[number] = next(jobs[number], math.inf)
+            stepped.append(number)
+
+    while waiting:
+        if on_several_cores:
+            on_idle_cores(take_step)
+        else:
+            take_step(0, 1)
+        for number in stepped:
+            waiting.remove(number)
+            if shares[number] < math.inf:
+                waiting.append(number)
+        stepped.clear()
+        yield sum(min(share, 1.0) for share in shares) / len(jobs)

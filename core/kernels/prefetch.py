@@ -4,14 +4,14 @@ import numpy as np
 
 from gainly.core.kernels.compile import helper
 from gainly.core.kernels.intrinsics import prefetch
-from gainly.core.support.arrays import Flags, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints
 
 _ROWS_AHEAD = 32  # How many rows ahead of the loop to fetch.
 _CELLS_PER_LINE = 16  # So many uint32 cells fill a 64-byte line of the processor's cache.
 
 
 @helper
-def fetch_cell(cells: Ints | Flags, rows: Ints, i: int) -> None:
+def fetch_cell(cells: Ints | Flags | Floats, rows: Ints, i: int) -> None:
     """Prefetch a cell that a loop over `rows`, now at `i`, will soon need."""
     prefetch(cells, rows[np.uint64(min(i + _ROWS_AHEAD, len(rows) - 1))])
 

@@ -30,6 +30,7 @@ PRACTICE_ALGORITHMS = ("id3", "c45-textbook", "cart")  # the algorithms that a s
 DEPTHS = (1, 2, 3)
 # The best score must be this far ahead of the next. Rounding to two decimals cannot hide such a lead.
 CLEAR_LEAD = 0.02
+MISSING_CELL = "?"
 _ROWS_BY_DEPTH = {1: 10, 2: 12, 3: 16}
 _MOST_DRAWS = 200_000  # tables that are tried for one seed
 _FEWEST_ROWS_PER_CLASS = 3
@@ -172,7 +173,7 @@ def _table_text(exercise: Exercise, cells: Ints, classes: Ints, random: np.rando
             row[fourth] = str(number)
     if exercise.missing:
         for row_index in random.permutation(len(cells))[:2]:
-            rows[row_index][random.randint(fourth)] = "?"  # in one of the first three columns
+            rows[row_index][random.randint(fourth)] = MISSING_CELL  # in one of the first three columns
     return "".join(",".join(row) + "\n" for row in [header, *rows])
 
 
@@ -265,12 +266,8 @@ class Solved(NamedTuple):
     run: Run
 
 
-def drawn_tables(exercise: Exercise, secret: str | None = None) -> Iterator[Solved]:
-    """Draw tables whose tree has the asked depth, and no empty or evenly divided leaf.
-
-    Homework needs the course's `secret`, which is mixed into the seed. Answers in format 1 belong to the
-    first of these tables, so their sequence must never change.
-    """
+def drawn_texts(exercise: Exercise, secret: str | None) -> Iterator[str]:
+    """Draw an exercise's tables as CSV, clean or not. Homework mixes the course's `secret` into the seed."""
     random = np.random.RandomState(exercise.seed)
     if exercise.homework:
         if secret is None:
@@ -287,10 +284,23 @@ def drawn_tables(exercise: Exercise, secret: str | None = None) -> Iterator[Solv
             continue
         if exercise.disagree and not _gain_and_ratio_disagree(cells, classes):
             continue
-        result = run(_setup(exercise, _table_text(exercise, cells, classes, random)))
-        if _is_clean(result, exercise):
-            yield Solved(exercise, result)
+        yield _table_text(exercise, cells, classes, random)
     raise GainlyError(msg("This seed gave no table with a clean answer. Try another."))
+
+
+def solved_if_clean(exercise: Exercise, table_text: str) -> Solved | None:
+    result = run(_setup(exercise, table_text))
+    return Solved(exercise, result) if _is_clean(result, exercise) else None
+
+
+def drawn_tables(exercise: Exercise, secret: str | None = None) -> Iterator[Solved]:
+    """Draw tables whose tree has the asked depth, and no empty or evenly divided leaf.
+
+    Answers in format 1 belong to the first of these tables, so their sequence must never change.
+    """
+    for text in drawn_texts(exercise, secret):
+        if made := solved_if_clean(exercise, text):
+            yield made
 
 
 def generate_exercise(exercise: Exercise, secret: str | None = None) -> Solved:

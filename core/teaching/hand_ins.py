@@ -1,13 +1,12 @@
 """A student's answers as a file, and their marks, for which every answer is worked out again."""
 
-import hashlib
 import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Annotated, Literal, NamedTuple
+from functools import cache, partial
+from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -22,6 +21,7 @@ from gainly.core.teaching.exercises import Exercise, Solved, drawn_tables, gener
 from gainly.core.teaching.format_1 import migrated_answer
 from gainly.core.teaching.marking import judge_answer
 from gainly.core.teaching.questions import Question, sheet_questions
+from gainly.core.teaching.table_digests import table_digest, table_with_digest
 
 FORMAT = 2
 Answer = str | int | None  # a number as it was typed, or a choice by its position, which no language changes
@@ -49,22 +49,8 @@ class _HandIn(Part):
     answers: Annotated[list[Answer], Field(max_length=100)]
 
 
-class _AnswerKey(NamedTuple):
-    table: str  # the digest of the exercise's table
-    questions: list[Question]
-
-
 def questions_of(made: Solved) -> list[Question]:
     return sheet_questions(made.run, made.exercise.disagree)
-
-
-def _table_digest(made: Solved) -> str:
-    """A digest of the exercise's table, which tells whether a hand-in was made under another secret.
-
-    It is taken of the codes, since they are alike in every language.
-    """
-    codes = made.run.fit.dataset.data.codes
-    return hashlib.sha256(codes.narrow.tobytes()).hexdigest()[:16]
 
 
 def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
@@ -75,7 +61,7 @@ def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
         "format": FORMAT,
         "name": name.strip(),
         "exercise": made.exercise.link,
-        "table": _table_digest(made),
+        "table": table_digest(made),
         "answers": list(answers),
     }
     return json.dumps(document, ensure_ascii=False, indent=1).encode()
@@ -109,21 +95,35 @@ def _read_hand_in(file: Source) -> _HandIn:
     return validated(_HandIn, document, _NOT_A_HAND_IN)
 
 
-def _mark_file(file: Source, key_to: Callable[[Exercise, bool], _AnswerKey]) -> dict[str, object]:
+def _questions_on_table(exercise: Exercise, digest: str, secret: str | None) -> list[Question] | None:
+    """The questions on the exercise's table that has this digest, or None if it has no such table."""
+    finders: list[Callable[[], Solved | None]] = [
+        lambda: table_with_digest(exercise, secret, digest),
+        lambda: generate_exercise(exercise, secret),
+        lambda: next(drawn_tables(exercise, secret)),  # Work that was begun in format 1 has this one.
+    ]
+    for find in finders:
+        made = find()
+        if made and table_digest(made) == digest:
+            return questions_of(made)
+    return None
+
+
+def _mark_file(
+    file: Source, questions_on: Callable[[Exercise, str], list[Question] | None]
+) -> dict[str, object]:
     """Mark one hand-in, and give its line in the table of marks."""
     handed_in = _read_hand_in(file)
     exercise = Exercise.in_link({"exercise": "", **handed_in.exercise})
-    key = key_to(exercise, False)
-    if key.table != handed_in.table:  # It may have been begun when the first table was set, ties and all.
-        key = key_to(exercise, True)
+    questions = questions_on(exercise, handed_in.table)
     answers = handed_in.answers
-    if handed_in.table != key.table or len(answers) != len(key.questions):
+    if questions is None or len(answers) != len(questions):
         raise GainlyError(
             msg("It answers another table than this exercise has. Was it set by another course?")
         )
     if handed_in.format == 1:
-        answers = migrated_answers(key.questions, answers)
-    marks = list(map(_is_right, key.questions, answers))
+        answers = migrated_answers(questions, answers)
+    marks = list(map(_is_right, questions, answers))
     return {
         "file": file.name,
         "name": handed_in.name,
@@ -165,18 +165,13 @@ def mark_hand_ins(files: Sequence[Source], secret: str | None) -> tuple[pd.DataF
 
     The messages name the files that cannot be marked, and those whose name is blank or repeated.
     """
-
-    @cache
-    def key_to(exercise: Exercise, is_first_drawn: bool) -> _AnswerKey:
-        made = next(drawn_tables(exercise, secret)) if is_first_drawn else generate_exercise(exercise, secret)
-        return _AnswerKey(_table_digest(made), questions_of(made))
-
+    questions_on = cache(partial(_questions_on_table, secret=secret))
     lines = []
     problems = []
     for file in files:
         try:
             with errors_naming_file(file.name):
-                lines.append(_mark_file(file, key_to))
+                lines.append(_mark_file(file, questions_on))
         except GainlyError as error:
             problems.append(error.message)
     problems += _note_doubtful_names(lines)

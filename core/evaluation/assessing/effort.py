@@ -1,4 +1,4 @@
-"""How large a yardstick may be, so that it works for about ten seconds at most.
+"""How large a yardstick is, and how often a tree is resampled, so that each takes about ten seconds.
 
 The work is reckoned from the table's shape and not by a clock, so a table always gets the same yardstick.
 """
@@ -17,6 +17,14 @@ _BOOSTING_WORK = 900_000_000
 _FEWEST_TREES = 50
 _FEWEST_ROUNDS = 40
 _FOREST_OVERHEAD = 8  # What a row costs at a split apart from its classes, counted in classes.
+
+_MOST_RESAMPLES = 100
+USUAL_RESAMPLES = 30  # for a search, or past so many cells:
+_MOST_CELLS_FOR_ALL = 100_000
+_FEWEST_RESAMPLES = 10
+_RESAMPLING_WORK = 60_000_000  # in cells, summed over the resamples
+_CELLS_PER_COLUMN = 300  # Preparing a column takes as long as learning from so many cells.
+_COST_OF_A_SEARCH = 4  # for each cell, beside growing a tree
 
 
 class Effort(NamedTuple):
@@ -48,3 +56,12 @@ EFFORTS: dict[str, Callable[[int, int, int, int], Effort]] = {
     "forest": _forest_effort,
     "boosting": _boosting_effort,
 }
+
+
+def affordable_resamples(n_rows: int, n_columns: int, is_search: bool) -> int:
+    """How many trees are fitted to judge the stability of one. With `is_search`, each is a compact tree."""
+    n_cells = (n_rows + _CELLS_PER_COLUMN) * n_columns
+    if n_cells <= _MOST_CELLS_FOR_ALL and not is_search:
+        return _MOST_RESAMPLES
+    work = n_cells * (_COST_OF_A_SEARCH if is_search else 1)
+    return min(max(_RESAMPLING_WORK // max(work, 1) // 10 * 10, _FEWEST_RESAMPLES), USUAL_RESAMPLES)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.assessing.effort import affordable_resamples
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.trials import TrainTestSplit, Workers, results_of
@@ -24,10 +25,6 @@ from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress, silently
 
-RESAMPLES = 100
-_FEWER_RESAMPLES = 30  # for a search or a large table, which take longer
-_MOST_CELLS_FOR_ALL = 100_000  # A table with more gets the fewer resamples.
-_CELLS_PER_COLUMN = 300  # Preparing a column takes as long as learning from so many cells.
 # Each sample draws this share of the rows without replacement, which is a bootstrap sample's share of
 # distinct rows. A true bootstrap would not do, since its copies would pass for evidence in pruning.
 SHARE_DRAWN = 0.632
@@ -176,9 +173,8 @@ def _rows_to_compare_on(result: Run) -> Scored:
 
 def n_resamples(result: Run) -> int:
     dataset = result.fit.dataset
-    n_cells = (len(dataset.rows) + _CELLS_PER_COLUMN) * len(dataset.features)
-    is_quick = result.fit.learner.prunes and n_cells <= _MOST_CELLS_FOR_ALL
-    return RESAMPLES if is_quick else _FEWER_RESAMPLES
+    is_search = not result.fit.learner.prunes
+    return affordable_resamples(len(dataset.rows), len(dataset.features), is_search)
 
 
 def stability(result: Run, workers: Workers) -> Stability:

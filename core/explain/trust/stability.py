@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.assessing.effort import USUAL_RESAMPLES
 from gainly.core.evaluation.assessing.stability import SHARE_DRAWN, Stability, split_column_at
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.learner import learner_without_trends
@@ -54,13 +55,17 @@ def _conclusion(stability: Stability) -> Message:
     """Say what the resampling means: whether other rows would change the predictions, or only the columns."""
     shares = [stability.columns.get(feature.name, 0) for feature in stability.model.tested_features]
     root_column = split_column_at(stability.model, 0) or ""
-    shares.append(stability.roots.get(root_column, 1))
     if stability.agreement < _ALIKE:
         return msg("So other rows would change many predictions.")
-    if min(shares) < _STABLE:
+    if stability.roots.get(root_column, 1) < _STABLE:
         return msg(
             "So the trees look different but predict alike: the predictions are surer than the choice of "
             "columns."
+        )
+    if min(shares, default=1) < _STABLE:
+        return msg(
+            "Lower down they ask about other columns, but they predict alike: the predictions are surer than "
+            "the lower splits."
         )
     if forced_choices(stability.model.recipe.tree):
         return msg("So with the same choices by hand, other rows would give much the same tree.")
@@ -83,7 +88,14 @@ def about_stability(stability: Stability) -> Message:
             "Their predictions have a correlation of {value:.2f} with this tree's.", value=stability.agreement
         )
     fixed = refit_hand_choices_note(stability.model.recipe.tree)
-    return sentences(method, agreement, _same_root_sentence(stability), _conclusion(stability), fixed)
+    left_out = None
+    if len(stability.others) < USUAL_RESAMPLES:
+        left_out = msg(
+            "The table is too large for the usual {count} fits, so these figures are rough.",
+            count=USUAL_RESAMPLES,
+        )
+    root = _same_root_sentence(stability)
+    return sentences(method, left_out, agreement, root, _conclusion(stability), fixed)
 
 
 def about_a_question(stability: Stability, node: int) -> Message:

@@ -6,9 +6,12 @@ highest. Their Gini index then ranks splits as the squared error does.
 
 import math
 
+import numpy as np
+
 from gainly.core.kernels.compile import helper, subroutine
 from gainly.core.kernels.growing.ordering import sort_positions
 from gainly.core.kernels.impurity import class_term, purity
+from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.kernels.trends.layout import (
     ABOVE,
     BELOW,
@@ -22,7 +25,7 @@ from gainly.core.kernels.trends.layout import (
     Queue,
     Space,
 )
-from gainly.core.support.arrays import Floats
+from gainly.core.support.arrays import Floats, Ints
 
 _LEAST_SHARE_GAINED = 1e-9  # the gain that a candidate needs, for each unit of its leaf's weight
 _MISSING, _TOTAL, _BEFORE = range(3)  # lines of `Space.by_class`
@@ -50,12 +53,29 @@ def _clear(line: Floats) -> None:
 
 @helper
 def _add_row(problem: Problem, row: int, spread: Spread, table: Floats, line: int) -> None:
+    weight = problem.weights[np.uint32(row)]
     if problem.positive >= 0:
-        table[line, problem.classes[row]] += problem.weights[row]
+        table[np.uint32(line), np.uint32(problem.classes[np.uint32(row)])] += weight
     else:
-        place = (problem.numbers[row] - spread[0]) / spread[1]
-        table[line, 0] += problem.weights[row] * (1 - place)
-        table[line, 1] += problem.weights[row] * place
+        place = (problem.numbers[np.uint32(row)] - spread[0]) / spread[1]
+        table[np.uint32(line), 0] += weight * (1 - place)
+        table[np.uint32(line), 1] += weight * place
+
+
+@helper
+def _sum_sorted_rows(problem: Problem, space: Space, cells: Ints, rows: Ints, spread: Spread) -> int:
+    """Add rows that ascend by code to `space.table`, which must be clear. Count the codes that they have."""
+    n_present = 0
+    last_code = -1
+    for i in range(len(rows)):
+        fetch_cell(cells, rows, i)
+        fetch_cell(problem.weights, rows, i)
+        code = cells[np.uint32(rows[i])]
+        n_present += code != last_code
+        last_code = code
+        space.present[np.uint32(n_present - 1)] = code
+        _add_row(problem, rows[i], spread, space.table, n_present - 1)
+    return n_present
 
 
 @helper
@@ -66,16 +86,12 @@ def _sum_by_value(
     codes = problem.codes
     slot = codes.slot[column]
     table = space.table
-    n_present = 0
     if slot < 0:
-        for row in tree.by_code[~slot, tree.start[node] : tree.end[node]]:
-            code = codes.wide[~slot, row]
-            if not n_present or code != space.present[n_present - 1]:
-                space.present[n_present] = code
-                _clear(table[n_present])
-                n_present += 1
-            _add_row(problem, row, spread, table, n_present - 1)
-        return n_present
+        rows = tree.by_code[~slot, tree.start[node] : tree.end[node]]
+        most_present = min(len(rows), codes.n_values[column] + 1)
+        _clear(space.cells[: most_present * table.shape[1]])
+        return _sum_sorted_rows(problem, space, codes.wide[~slot], rows, spread)
+    n_present = 0
     n_rows = space.order  # by code
     for code in range(codes.n_values[column] + 1):
         n_rows[code] = 0
@@ -98,10 +114,11 @@ def _sum_by_value(
 def _sum_in_order(space: Space, n_known: int) -> None:
     """Sum the class weights of the known values, into the line for the total."""
     total = space.by_class[_TOTAL]
-    _clear(total)
-    for place in range(n_known):
-        for k in range(len(total)):
-            total[k] += space.table[space.order[place], k]
+    for k in range(len(total)):
+        weight = 0.0
+        for place in range(n_known):
+            weight += space.table[np.uint64(space.order[place]), k]
+        total[k] = weight
 
 
 @subroutine
@@ -157,7 +174,7 @@ def _insert(queue: Queue, line: int, gain: float, fields: tuple[int, int, int, i
 
 @helper
 def _best_cut_of_stretch(
-    problem: Problem, space: Space, start: int, end: int, share_of_missing: float
+    problem: Problem, space: Space, start: int, end: int, share_of_missing: float, n_classes: int
 ) -> tuple[float, int, int]:
     """Move the values from `start` to `end` before the cut, one by one, and find the cut that gains most.
 
@@ -176,11 +193,12 @@ def _best_cut_of_stretch(
     best_place = -1
     larger_side = 0
     for place in range(start, end):
+        line = np.uint64(space.order[np.uint64(place)])
         first_weight = 0.0
         first_terms = 0.0
         second_terms = 0.0
-        for k in range(len(total)):
-            before[k] += space.table[space.order[place], k]
+        for k in range(n_classes):
+            before[k] += space.table[line, k]
             first = before[k] + share_of_missing * space.by_class[_MISSING, k]
             first_weight += first
             first_terms += class_term(first, rule, problem.logs)
@@ -204,6 +222,7 @@ def list_candidates(
     queue.position[line] = 0
     queue.n_found[line] = 0
     spread = spread_of_targets(problem, tree, node)
+    n_classes = space.table.shape[1]
     unit = spread[1] ** 2  # It makes the gains of different leaves comparable.
     for column in range(len(problem.codes.slot) if spread[1] else 0):
         n_cuts = order_values(problem, tree, space, node, column, spread) - 1
@@ -217,7 +236,11 @@ def list_candidates(
             for stretch in range(n_stretches):
                 start = end
                 end += n_cuts // n_stretches + (stretch < n_cuts % n_stretches)
-                gain, place, larger_side = _best_cut_of_stretch(problem, space, start, end, 1.0 - turn)
+                if n_classes == 2:  # Given as a constant, it lets the compiler unroll the loop over classes.
+                    best = _best_cut_of_stretch(problem, space, start, end, 1.0 - turn, int(np.int64(2)))
+                else:
+                    best = _best_cut_of_stretch(problem, space, start, end, 1.0 - turn, n_classes)
+                gain, place, larger_side = best
                 gain *= unit
                 number = column * CANDIDATES_PER_COLUMN + turn * STRETCHES + stretch
                 was_tried = gain > last_gain or (gain == last_gain and number <= last_number)

@@ -30,7 +30,7 @@ from gainly.core.kernels.trends.splitting import split_leaf
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 FINISHED, PAUSED, NEEDS_A_CUT = range(3)  # why `add_best_splits` returns
-_CELLS_BETWEEN_PAUSES = 5_000_000
+_CELLS_BETWEEN_PAUSES = 2_000_000
 _CUT_DIGITS = 12  # as in preparing/binning.py
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # A float holds these exactly.
 

@@ -92,6 +92,7 @@ class Space(NamedTuple):
     by_branch: Ints  # (3, most branches + 1) where each starts, where its next row goes, and its last code
     branch_weights: Floats
     table: Floats  # (most codes, C) the class weights of the values that are present
+    cells: Floats  # the same memory as one line
     present: Ints  # their codes
     order: Ints  # their positions, in the order in which they are cut
     keys: Floats  # by which they are ordered

@@ -19,9 +19,10 @@ from gainly.core.kernels.trends.layout import (
 from gainly.core.models.tree import Tree
 from gainly.core.support.arrays import Floats, Ints
 
-# A leaf lists this many candidates at a time, or more on a wide table while all lists stay small together.
+# A leaf that has tried all the candidates on its list is scanned again for more.
+_USUAL_LIST = 100  # A wide table gets two for each column.
 _SHORTEST_LIST = 8
-_MOST_LISTED = 400_000
+_MOST_LISTED = 600_000  # in all lists together
 
 
 def _most_nodes(free: Tree) -> int:
@@ -75,7 +76,8 @@ def single_leaf(problem: Problem, rows: Ints, statistics: Floats, free: Tree) ->
 
 def empty_queue(problem: Problem, free: Tree) -> Queue:
     n_lists = free.n_leaves
-    length = max(_SHORTEST_LIST, min(2 * len(problem.codes.slot), _MOST_LISTED // n_lists))
+    wanted = max(_USUAL_LIST, 2 * len(problem.codes.slot))
+    length = max(_SHORTEST_LIST, min(wanted, _MOST_LISTED // n_lists))
     return Queue(
         heap=np.zeros(n_lists, np.int64),
         list_of=np.full(_most_nodes(free), -1, np.int64),
@@ -91,13 +93,15 @@ def working_space(problem: Problem, n_rows: int, free: Tree) -> Space:
     n_codes = int(problem.codes.n_values.max()) + 2
     n_classes = 2 if problem.positive < 0 else free.statistics.shape[1]
     most_branches = max(int(free.branches.max()), 2)
+    table = np.empty((n_codes, n_classes))
     return Space(
         branch_of_row=np.zeros(len(problem.weights), np.int16),
         rows=np.empty(n_rows, np.int32),
         weights=np.empty(n_rows),
         by_branch=np.zeros((3, most_branches + 1), np.int64),
         branch_weights=np.zeros(most_branches),
-        table=np.empty((n_codes, n_classes)),
+        table=table,
+        cells=table.reshape(-1),
         present=np.zeros(n_codes, np.int64),
         order=np.zeros(n_codes, np.int64),
         keys=np.empty(n_codes),

@@ -4,10 +4,12 @@ The "free" tree is the one that the algorithm learns without the trends.
 """
 
 import math
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from gainly.core.host.cores import in_turns
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import CODE
 from gainly.core.kernels.links import list_reached
@@ -21,7 +23,7 @@ from gainly.core.kernels.trends.growing import (
 )
 from gainly.core.kernels.trends.layout import N_LEAVES, N_NODES, Problem
 from gainly.core.learners.grow import node_statistics
-from gainly.core.learners.splitter import split_rules
+from gainly.core.learners.splitter import CELLS_WORTH_A_THREAD, split_rules
 from gainly.core.learners.trends.arrays import empty_queue, single_leaf, working_space
 from gainly.core.models.node_tests import NodeTest, as_members, stack_tests
 from gainly.core.models.tree import Tree
@@ -36,6 +38,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress
 
 _COPIED_DEPTHS = (math.inf, 2, 0)  # Each attempt starts from the free tree down to one of these depths.
+_SECONDS_BETWEEN_PAUSES = 0.05
 
 
 def _problem(
@@ -114,8 +117,11 @@ class _Attempt:
             copy_splits(self._problem, self._growth, self._space, nodes, wanted, checks, self._copy_of)
         self._growth.is_forced[self._copy_of[free.forced & (self._copy_of >= 0)]] = True
 
-    def fill_up(self, rounds_cuts: bool, progress: Progress) -> None:
-        """Add the best splits that keep the trends, until the tree is as large as the free one."""
+    def filling_up(self, rounds_cuts: bool) -> Iterator[float]:
+        """Add the best splits that keep the trends, until the tree is as large as the free one.
+
+        Pause several times a second, to yield the share of the leaves that are there.
+        """
         wide = self._problem.codes.wide
         growth = self._growth._replace(by_code=np.empty((len(wide), len(self._growth.rows)), np.int32))
         leaf_of_row = np.empty(len(self._problem.weights), np.int32)
@@ -126,13 +132,16 @@ class _Attempt:
         cut_between = roundest_cut if rounds_cuts else midpoint
         cut = math.nan
         ends = np.empty(2)
+        next_pause = time.monotonic() + _SECONDS_BETWEEN_PAUSES
         while True:
             outcome, column = add_best_splits(
                 self._problem, growth, queue, self._space, most_leaves, cut, ends
             )
             if outcome == FINISHED:
                 return
-            progress(growth.counts[N_LEAVES] / most_leaves, msg("Keeping to the trends"))
+            if time.monotonic() >= next_pause:
+                yield growth.counts[N_LEAVES] / most_leaves
+                next_pause = time.monotonic() + _SECONDS_BETWEEN_PAUSES
             cut = math.nan
             if outcome == NEEDS_A_CUT:
                 low, high = ends.tolist()
@@ -210,20 +219,19 @@ def keeping_trends(
     interest, or None under regression.
     """
     problem = _problem(dataset, free, params, signs, positive)
-    best = _Attempt(problem, dataset, rows, free)
-    best.copy_free_tree(math.inf, is_checked=False)
-    if best.keeps_trends:
-        return best.tree()
-    least_loss = math.inf
-    for depth in _COPIED_DEPTHS:
-        attempt = _Attempt(problem, dataset, rows, free)
+    attempts = [_Attempt(problem, dataset, rows, free)]
+    attempts[0].copy_free_tree(math.inf, is_checked=False)
+    if attempts[0].keeps_trends:
+        return attempts[0].tree()
+    attempts = [_Attempt(problem, dataset, rows, free) for _ in _COPIED_DEPTHS]
+    for attempt, depth in zip(attempts, _COPIED_DEPTHS, strict=True):
         attempt.copy_free_tree(depth, is_checked=True)
         if not attempt.keeps_trends:
             raise GainlyError(
                 msg("The splits that you forced go against a trend. Release them, or remove the trend.")
             )
-        attempt.fill_up(params.objective == "overall", progress)
-        if attempt.loss < least_loss:
-            best = attempt
-            least_loss = attempt.loss
-    return best.tree()
+    jobs = [attempt.filling_up(params.objective == "overall") for attempt in attempts]
+    is_large = len(rows) * len(dataset.features) >= CELLS_WORTH_A_THREAD
+    for share_done in in_turns(jobs, on_several_cores=is_large):
+        progress(share_done, msg("Keeping to the trends"))
+    return min(attempts, key=lambda attempt: attempt.loss).tree()
