@@ -16,7 +16,7 @@ from typing import Any, cast
 import click
 
 from gainly.core.cli.wording import Command, Option, language_in, option
-from gainly.core.host.garbage import collect_garbage_seldom
+from gainly.core.host.garbage import collect_garbage_seldom, skip_last_collection
 from gainly.core.i18n.languages import LANGUAGE, speaking
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError, error_message_of
@@ -95,6 +95,7 @@ class _Commands(Command, click.Group):
             _incomplete_output(error).show()
             sys.exit(_Refusal.exit_code)
         finally:
+            skip_last_collection()
             try:
                 sys.stdout.flush()
             except OSError:  # It has been reported. Python would try again, and print a traceback.

@@ -14,6 +14,11 @@ def collect_garbage_seldom() -> None:
     gc.set_threshold(*_THRESHOLDS)
 
 
+def skip_last_collection() -> None:
+    """Spare a process that is about to exit the search for garbage among all that it has imported."""
+    gc.freeze()
+
+
 def give_back_freed_memory() -> None:
     """Collect the garbage, and have glibc return its free pages to the system, as others do by themselves."""
     gc.collect()
