@@ -1,5 +1,6 @@
 """What training saw of the columns of numbers, as far as it decides how later cells are read."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -41,7 +42,9 @@ def _is_zero_or_one(numbers: Numbers) -> bool:
     """Whether a column holds a 1, and otherwise only zeros, ones and missing values."""
     if numbers.dtype.kind == "u":
         return bool(numbers.max() == 1)
-    if not set(np.nan_to_num(numbers[:_ROWS_CHECKED_FIRST]).tolist()) <= {0, 1}:
+    if any(
+        number not in (0, 1) and not math.isnan(number) for number in numbers[:_ROWS_CHECKED_FIRST].tolist()
+    ):
         return False
     return bool(np.any(numbers == 1) and np.all((numbers == 0) | (numbers == 1) | np.isnan(numbers)))
 

@@ -95,7 +95,8 @@ def _find_codes(numbers: Numbers) -> list[MissingCode]:
     known = numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers
     if not len(known) or (known.min().item() not in _LOW_CODES and known.max().item() not in _HIGH_CODES):
         return []
-    counts = pd.Series(known.astype(np.float64)).value_counts().sort_index()
+    values, n_rows_by_value = np.unique(known.astype(np.float64), return_counts=True)
+    counts = pd.Series(n_rows_by_value, values)
     n_low = len(list(takewhile(_LOW_CODES.__contains__, counts.index)))
     n_high = len(list(takewhile(_HIGH_CODES.__contains__, counts.index[::-1])))
     # Each end is judged beside what lies between the two. The longest run of codes that stands apart wins.
