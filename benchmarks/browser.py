@@ -27,6 +27,11 @@ EMPTY_PAGE = (
     [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"],
     "--server.port",
 )
+TREES = {
+    "errors": {"algorithm": "compact", "objective": "errors"},
+    "overall": {"algorithm": "compact", "objective": "overall"},
+    "chaid": {"algorithm": "chaid"},
+}
 STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text("utf-8")
 
 
@@ -45,12 +50,12 @@ def time_gesture(title, visitor, gesture):
     row(title, f"{median:.3f}", f"{max(times):.3f}", f"{median / MEDIANS[0]:.1f}")
 
 
-def open_compact_sample(browser, address, key, column, edges, objective):
-    """Open a sample with a compact tree and these edges in one column, and give its visitor."""
+def open_sample(browser, address, key, column, edges, tree):
+    """Open a sample with these settings for its tree and these edges in one column, and give its visitor."""
     setup = SAMPLES[key].setup
     changes = {
         ("drop",): [name for name in setup.recipe.drop if name != column],
-        ("tree",): {"algorithm": "compact", "objective": objective},
+        ("tree",): tree,
         ("columns", column): {"edges": edges},
     }
     state = WorkspaceState.starting_at(replace(setup, recipe=changed(setup.recipe, changes)))
@@ -108,9 +113,9 @@ def gestures(browser, folder):
         time_slider("Leaves, back through those sizes", whole, "Leaves", -8)
         whole.page.close()
         for sample, column, edges in (("titanic", "Fare", [10, 100]), ("adult", "age", [23, 33, 70])):
-            for objective in ("errors", "overall"):
-                visitor = open_compact_sample(browser, address, sample, column, edges, objective)
-                time_edge(f"An edge on {sample.title()}, under `{objective}`", visitor, 0)
+            for name, tree in TREES.items():
+                visitor = open_sample(browser, address, sample, column, edges, tree)
+                time_edge(f"An edge on {sample.title()}, under `{name}`", visitor, 0)
                 visitor.page.close()
         mnist = Visitor(browser, address).open()
         mnist.upload("Recipe", ROOT / "data" / "mnist.json")

@@ -59,7 +59,7 @@ def trends(_):
                 for rules in ({}, {"x3": {"trend": "rises"}})
             ]
             works = [lambda recipe=recipe, table=table: train(table, recipe) for recipe in recipes]
-            free, kept = side_by_side(*works, turns=2)
+            free, kept = side_by_side(*works, turns=3)
             peaks = ", ".join(f"{with_peak(work)[1]:.0f}" for work in works)
             task = "Classes" if n_classes else "Numbers"
             row(
@@ -81,7 +81,7 @@ def sizes(_):
     recipes = [
         Recipe(target="y", task="regression", tree=tree) for tree in (full, full | {"max_leaves": 3_000})
     ]
-    grown, cut = side_by_side(*(lambda recipe=recipe: train(table, recipe) for recipe in recipes), turns=2)
+    grown, cut = side_by_side(*(lambda recipe=recipe: train(table, recipe) for recipe in recipes), turns=3)
     row(f"{grown:.2f}", f"{cut:.2f}", f"{cut / grown:.1f}")
 
 
@@ -89,16 +89,17 @@ def assessing(folder):
     """`gainly assess` and each of its parts, beside `gainly train` on the same table."""
     parts = ("forest", "boosting", "stability")
     heading("Table", "`train`, s", "`assess`, s", *(f"Only {part}, s" for part in parts))
-    for title, table in {
-        "20,000 rows, 2 classes": friedman(20_000, 2),
-        "20,000 rows, 10 classes": friedman(20_000, 10),
-        "20,000 rows, 100 classes": friedman(20_000, 100),
-        "20,000 rows, a number": friedman(20_000),
-        "50 rows by 2,000 columns": friedman(50, 2, 2_000),
+    for title, (table, *flags) in {
+        "20,000 rows, 2 classes": [friedman(20_000, 2)],
+        "20,000 rows, 10 classes": [friedman(20_000, 10)],
+        "20,000 rows, 100 classes": [friedman(20_000, 100)],
+        "20,000 rows, a number": [friedman(20_000)],
+        "50 rows by 2,000 columns": [friedman(50, 2, 2_000)],
+        "750 rows by 750 columns, under `compact`": [friedman(750, 2, 750), "--algorithm", "compact"],
     }.items():
         table.to_csv(folder / "table.csv", index=False)
         calls = [["train"], ["assess"], *(["assess", "--parts", part] for part in parts)]
-        works = [command(*call, folder / "table.csv") for call in calls]
+        works = [command(*call, folder / "table.csv", *flags) for call in calls]
         row(title, *(f"{seconds:.1f}" for seconds in side_by_side(*works, turns=1)))
 
 

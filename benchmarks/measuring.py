@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import platform
+import statistics
 import sys
 import threading
 import time
@@ -37,12 +38,12 @@ def with_seconds(work):
 
 
 def side_by_side(*works, turns=5):
-    """Time several functions, and give the best seconds of each.
+    """Time several functions, and give the median seconds of each.
 
     They take turns, so that a busy spell weighs on all alike.
     """
     times_by_turn = [[seconds(work) for work in works] for _ in range(turns)]
-    return [min(times) for times in zip(*times_by_turn, strict=True)]
+    return [statistics.median(times) for times in zip(*times_by_turn, strict=True)]
 
 
 def resting_megabytes():

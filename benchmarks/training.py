@@ -118,7 +118,7 @@ def compare(title, training, test, recipe):
     right = model.predict(test) == actual
     peer_right = labels[peer.predict(test_features)] == actual
     line("Gainly", own_seconds, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
-    line("Gainly's kernels alone", min(in_kernels), "", 0, 0)
+    line("Gainly's kernels alone", np.median(in_kernels), "", 0, 0)
     line("Gainly, two threads", two_thread_seconds, "", model._fitted.tree.n_nodes, right.mean())
     line("scikit-learn", peer_seconds, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
