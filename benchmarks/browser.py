@@ -45,6 +45,9 @@ def time_gesture(title, visitor, gesture):
         times.append(visitor.page.evaluate("window.painted"))
         visitor.idle()
     times = [seconds for seconds in times if seconds is not None]  # None means that no score changed.
+    if not times:
+        row(title, "No score changed.", "", "")
+        return
     median = statistics.median(times)
     MEDIANS.append(median)
     row(title, f"{median:.3f}", f"{max(times):.3f}", f"{median / MEDIANS[0]:.1f}")

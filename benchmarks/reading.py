@@ -27,7 +27,7 @@ READERS = "gainly.core:read_table", "reading:through_arrow", "pandas:read_csv"
 
 def through_arrow(path):
     """`read_table` without its own reader for small whole numbers."""
-    with patch("gainly.core.reading.files.delimited.parse_counts", return_value=None):
+    with patch("gainly.core.reading.files.delimited.parse_small_whole_numbers", return_value=None):
         return resolve_name(READERS[0])(path)
 
 

@@ -23,7 +23,7 @@ def _ranked_by_sorting(numbers: Numbers) -> tuple[Ints, Numbers]:
     is_first = np.ones(len(numbers), bool)
     is_first[1:] = (ascending[1:] != ascending[:-1]) & ~np.isnan(ascending[:-1])  # NaNs come last, as one.
     values = ascending[is_first]
-    codes = np.empty(len(numbers), np.uint8 if len(values) <= 256 else np.int32)
+    codes: Ints = np.empty(len(numbers), np.uint8 if len(values) <= 256 else np.int32)
     codes[order] = is_first.cumsum() - 1
     return codes, values[~np.isnan(values)]
 

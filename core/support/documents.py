@@ -57,6 +57,13 @@ def _check_nesting(document: dict[str, Any]) -> None:
 def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
     """Parse a file that must hold one JSON object."""
     limit.check(len(content))
+    if content.startswith(b"PK"):
+        raise GainlyError(
+            msg(
+                "This is a project or another ZIP file, and no recipe or model. "
+                "Open a project in the app, and export its recipe or model there."
+            )
+        )
     try:
         document = json.loads(content, object_pairs_hook=_object_with_unique_keys)
         if b"\\" in content or not content.isascii():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import weakref
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,22 @@ from public import DATA, gainly, saved_nodes
 
 from gainly.core import Recipe, train
 from gainly.core.evaluation.assessing import effort
+from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import both_yardsticks
+from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers, results_of
+from gainly.core.explain.trust.stability import about_stability
 from gainly.core.explain.trust.yardsticks import about_yardsticks
+from gainly.core.host.cores import in_turns
+from gainly.core.i18n.languages import speaking
 from gainly.core.i18n.messages import msg
+from gainly.core.preparing.ranks import ranked
 from gainly.core.reading.source import Source
 from gainly.core.server.memory import MemoryBudget
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.progress import repeating_at_checkpoints
+from gainly.core.teaching.exercises import Exercise, generate_exercise
+from gainly.core.teaching.table_digests import table_digest, table_with_digest
 from gainly.core.workbench.background import Worker
 from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.saving.links import workspace_for_link
@@ -175,3 +184,109 @@ def test_a_small_model_is_used_without_the_slow_imports(tmp_path, words):
     finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
     assert imported & {"pandas", "numba", "scipy", "plotly", "streamlit"} == {"pandas"}
+
+
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [
+        ((900, 10, False), 100),
+        ((900, 10, True), 30),
+        ((32_561, 14, True), 30),
+        ((50, 2_000, False), 30),
+        ((200_000, 14, False), 20),
+        ((750, 750, True), 10),
+        ((5_000_000, 40, False), 10),
+    ],
+)
+def test_a_large_table_is_resampled_less_often(shape, count):
+    assert effort.affordable_resamples(*shape) == count
+
+
+def test_stability_from_fewer_fits_says_so(monkeypatch):
+    result = trained(DATA / "penguins.csv", target="species", tree={"algorithm": "id3"})
+    monkeypatch.setattr(effort, "_MOST_CELLS_FOR_ALL", 0)
+    assert "too large" not in str(about_stability(stability(result, Workers())))
+    monkeypatch.setattr(effort, "_RESAMPLING_WORK", 1)
+    said = str(about_stability(stability(result, Workers())))
+    assert "fitted 10 times" in said
+    assert "too large for the usual 30 fits" in said
+
+
+def test_stability_with_a_sure_first_question_puts_the_differences_lower_down():
+    random = np.random.RandomState(0)
+    table = pd.DataFrame(random.rand(300, 6)).add_prefix("x")
+    table["y"] = np.where((table["x0"] > 0.5) ^ (random.rand(300) < 0.02), "yes", "no")
+    source = Source("noisy.csv", table.to_csv(index=False).encode())
+    result = run(Setup(source, Recipe(target="y", tree={"algorithm": "cart", "prune": "none"})))
+    said = str(about_stability(stability(result, Workers())))
+    assert "100% of those trees begin with" in said
+    assert "Lower down they ask about other columns" in said
+
+
+@pytest.mark.parametrize("on_several_cores", [False, True])
+def test_jobs_that_take_turns_all_finish_and_rest_between_turns(on_several_cores):
+    steps = []
+
+    def job(name, n_steps):
+        for step in range(n_steps):
+            steps.append((name, step))
+            yield (step + 1) / (n_steps + 1)
+
+    turns = in_turns([job("a", 1), job("b", 40), job("c", 3)], on_several_cores=on_several_cores)
+    first_share = next(turns)
+    assert {step for _, step in steps} == {0}
+    shares = [first_share, *turns]
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    assert sorted(steps) == [
+        (name, step) for name, n in zip("abc", (1, 40, 3), strict=True) for step in range(n)
+    ]
+
+
+def test_a_trend_gives_the_same_tree_on_any_number_of_cores_and_with_lists_of_any_length(monkeypatch):
+    random = np.random.RandomState(0)
+    table = pd.DataFrame(random.rand(3_000, 3).round(3)).add_prefix("x")
+    table["y"] = np.where(table.sum(axis=1) + random.normal(size=3_000) > 1.5, "yes", "no")
+    tree = {"algorithm": "cart", "prune": "none", "max_leaves": 150}
+    recipe = Recipe(target="y", positive="yes", tree=tree, columns={"x0": {"trend": "rises"}})
+    usual = train(table, recipe).export("rules")
+    monkeypatch.setattr("gainly.core.learners.trends.growing.CELLS_WORTH_A_THREAD", 0)
+    monkeypatch.setattr("gainly.core.learners.trends.growing._SECONDS_BETWEEN_PAUSES", 0)
+    monkeypatch.setattr("gainly.core.learners.trends.arrays._MOST_LISTED", 1)
+    assert train(table, recipe).export("rules") == usual
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"numbers": True, "missing": True, "subject": "buses"},
+        {"algorithm": "cart", "disagree": True, "depth": 1},
+    ],
+)
+def test_the_table_of_a_hand_in_is_found_by_its_digest(language, settings):
+    for seed in range(3):
+        exercise = Exercise(seed=seed, homework=True, **settings)
+        made = generate_exercise(exercise, "secret")
+        with speaking(language):
+            found = table_with_digest(exercise, "secret", table_digest(made))
+        assert table_digest(found) == table_digest(made)
+    assert table_with_digest(exercise, "another secret", table_digest(made)) is None
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_values", [1, 5, 255, 256, 257, 900])
+@pytest.mark.parametrize("extras", [[], [np.nan, np.nan], [np.inf, -np.inf, np.nan]])
+def test_numbers_are_ranked_as_numpy_ranks_them(dtype, n_values, extras):
+    numbers = np.random.RandomState(0).permutation([*np.arange(n_values) / 4, 0, *extras]).astype(dtype)
+    expected_values, expected_codes = np.unique(numbers, return_inverse=True)
+    codes, values = ranked(numbers)
+    assert codes.tolist() == expected_codes.tolist()
+    assert values.tolist() == expected_values[~np.isnan(expected_values)].tolist()
+
+
+def test_a_project_that_is_given_as_a_model_is_called_a_project(tmp_path):
+    with zipfile.ZipFile(tmp_path / "work.gainly", "w") as project:
+        project.writestr("project.json", "{}")
+    refusal = gainly("predict", tmp_path / "work.gainly", DATA / "penguins.csv", code=2).stderr
+    assert "work.gainly: This is a project" in refusal
