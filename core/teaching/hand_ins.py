@@ -97,6 +97,7 @@ def _read_hand_in(file: Source) -> _HandIn:
 
 def _questions_on_table(exercise: Exercise, digest: str, secret: str | None) -> list[Question] | None:
     """The questions on the exercise's table that has this digest, or None if it has no such table."""
+    # The first way is quick, and nearly always finds it.
     finders: list[Callable[[], Solved | None]] = [
         lambda: table_with_digest(exercise, secret, digest),
         lambda: generate_exercise(exercise, secret),

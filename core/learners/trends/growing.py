@@ -219,10 +219,11 @@ def keeping_trends(
     interest, or None under regression.
     """
     problem = _problem(dataset, free, params, signs, positive)
-    attempts = [_Attempt(problem, dataset, rows, free)]
-    attempts[0].copy_free_tree(math.inf, is_checked=False)
-    if attempts[0].keeps_trends:
-        return attempts[0].tree()
+    whole_copy = _Attempt(problem, dataset, rows, free)
+    whole_copy.copy_free_tree(math.inf, is_checked=False)
+    if whole_copy.keeps_trends:
+        return whole_copy.tree()
+    del whole_copy  # Its memory goes to the attempts.
     attempts = [_Attempt(problem, dataset, rows, free) for _ in _COPIED_DEPTHS]
     for attempt, depth in zip(attempts, _COPIED_DEPTHS, strict=True):
         attempt.copy_free_tree(depth, is_checked=True)
