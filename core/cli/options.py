@@ -11,9 +11,11 @@ from gainly.core.cli.wording import option
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support import files
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.lines import one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+_UNWRITTEN_FORMATS = (".parquet", ".xls", ".ods", ".arff", ".sav", ".dta", ".sas7bdat", ".zip", ".gz")
 
 
 def output_options(command: Command) -> Command:
@@ -60,6 +62,10 @@ def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None
 
     Unless `verbatim` is set, text in a CSV that looks like a formula gets an apostrophe, with a warning.
     """
+    if output is not None and output.lower().endswith(_UNWRITTEN_FORMATS):
+        raise GainlyError(
+            msg("{file:q} names a format that Gainly only reads. End the name in .csv or .xlsx.", file=output)
+        )
     is_workbook = names_a_workbook(output)
     content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
     if not (is_workbook or verbatim) and (warning := formula_warning(frame)):

@@ -56,7 +56,7 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.progress import Notice, Progress, silently
+from gainly.core.support.progress import Notice, Progress, checkpoint, reporting_as, silently
 
 TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
 TEST_IS_HIDDEN = msg("The test scores are hidden while you work on the tree.")
@@ -372,9 +372,10 @@ def _advice_on_dates(prepared: Prepared, model: FittedModel, test: Scored, cache
     if name is None:
         return []
     recipe = for_refitting(changed(prepared.recipe, testing_on_latest_rows(name)))
+    progress = reporting_as(msg("Training again, to test on the latest rows"))
     try:
         plan = _split_plan(prepared.table, prepared.kept.rows, recipe, cache)
-        earlier = fit(prepared.table, plan.training, recipe, cache).model
+        earlier = fit(prepared.table, plan.training, recipe, cache, progress).model
     except GainlyError:  # The recipe does not suit the earlier rows, so the remedy would be refused too.
         return []
     on_latest = score_plan(replace(prepared, plan=plan), earlier, lambda _: earlier).scored
@@ -398,9 +399,11 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
         plan = prepared.plan
         fitted = learn(prepared, cache, progress)
         fold_cache = cache if len(plan.folds or ()) <= _MOST_FOLDS_CACHED else NO_CACHE
-        test = score_plan(
-            prepared, fitted.model, lambda rows: fit(table, rows, recipe, fold_cache).model, progress
-        )
+
+        def fit_fold(rows: Ints) -> FittedModel:
+            return fit(table, rows, recipe, fold_cache, lambda *_: checkpoint()).model
+
+        test = score_plan(prepared, fitted.model, fit_fold, progress)
     if setup.test:
         progress(1.0, msg("Scoring {file}", file=setup.test.name))
         among = partial(without_repeats, table, plan.training) if recipe.evaluate.drop_repeats else None

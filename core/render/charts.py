@@ -10,7 +10,7 @@ from gainly.core.evaluation.diagnostics import Curves, Rates
 from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.explain.segments import Segments
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.render.palette import ACCENT, NEUTRAL, class_colour
+from gainly.core.render.palette import ACCENT, NEUTRAL
 from gainly.core.render.plotting import (
     SERIES,
     Chart,
@@ -83,7 +83,11 @@ def _legend_options(tree_rates: Rates | None) -> dict[str, Any]:
 
 
 def roc(
-    by_class: dict[int, Curves], labels: Sequence[Message], tree_rates: Rates | None = None, height: int = 360
+    by_class: dict[int, Curves],
+    labels: Sequence[Message],
+    colours: Sequence[str],
+    tree_rates: Rates | None = None,
+    height: int = 360,
 ) -> Chart:
     """Chart each class's ROC curve. With `tree_rates`, a dot marks where the tree stands."""
     chance = line_trace(
@@ -99,7 +103,7 @@ def roc(
                 area=curve.area_under_roc,
                 ks=curve.ks,
             ),
-            class_colour(k),
+            colours[k],
         )
         for k, curve in by_class.items()
     ]
@@ -110,7 +114,11 @@ def roc(
 
 
 def precision_recall(
-    by_class: dict[int, Curves], labels: Sequence[Message], tree_rates: Rates | None = None, height: int = 360
+    by_class: dict[int, Curves],
+    labels: Sequence[Message],
+    colours: Sequence[str],
+    tree_rates: Rates | None = None,
+    height: int = 360,
 ) -> Chart:
     """Chart each class's precision against its recall. With `tree_rates`, a dot marks the tree."""
     traces = [
@@ -120,7 +128,7 @@ def precision_recall(
             msg("{label} (average {average:.3f})", label=labels[k], average=curve.average_precision),
             "",
         )
-        | {"line": {"color": class_colour(k), "shape": "vh"}}
+        | {"line": {"color": colours[k], "shape": "vh"}}
         for k, curve in by_class.items()
     ]
     axes = {"xaxis": share_axis(msg("Recall")), "yaxis": share_axis(msg("Precision"), range=[0, 1.03])}

@@ -2,6 +2,7 @@
 
 import colorsys
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import CLEARED, FittedModel
@@ -20,12 +21,18 @@ ACCENT = "#0F766E"
 FLAGGED_COLOUR = LOW_TO_HIGH[-1]  # A cleared leaf is NEUTRAL.
 
 
-def class_colour(position: int) -> str:
-    """A class's colour. Past twelve, hues are a golden angle apart, and labels must tell classes apart."""
+def _nth_colour(position: int) -> str:
+    """Past twelve colours, hues are a golden angle apart, and labels must tell the classes apart."""
     if position < len(_COLOURS):
         return _COLOURS[position]
     channels = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+def class_colours(labels: Sequence[str]) -> list[str]:
+    """Give each class its colour. That follows the labels' natural order, so other rows give the same."""
+    colour_of = {position: _nth_colour(place) for place, position in enumerate(natural_order(labels))}
+    return [colour_of[position] for position in range(len(labels))]
 
 
 def colours_of(model: FittedModel) -> list[str]:
@@ -33,7 +40,7 @@ def colours_of(model: FittedModel) -> list[str]:
     n = len(model.colour_feature.values)
     if model.colour_feature is not model.target:  # They are ranges of a number.
         return [LOW_TO_HIGH[round(k * (len(LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
-    return [class_colour(position) for position in range(n)]
+    return class_colours(model.classes)
 
 
 def _rate_edges(model: FittedModel, label: int) -> list[float]:

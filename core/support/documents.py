@@ -60,8 +60,8 @@ def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
     if content.startswith(b"PK"):
         raise GainlyError(
             msg(
-                "This is a project or another ZIP file, and no recipe or model. "
-                "Open a project in the app, and export its recipe or model there."
+                "This is a project or another ZIP file, not a recipe or a model. "
+                "The app opens a project under “Your table”, and can then export either."
             )
         )
     try:

@@ -22,6 +22,7 @@ WAITING_FOR_THE_SAME_WORK = msg("Waiting for the same work")
 
 
 _REPEAT = ContextVar[Callable[[], None]]("repeat the last report", default=lambda: None)
+_LISTENER = ContextVar[Progress]("the listener", default=silently)
 
 
 @contextmanager
@@ -39,11 +40,13 @@ def repeating_at_checkpoints(progress: Progress) -> Iterator[Progress]:
         if last_report is not None:
             progress(*last_report)
 
-    token = _REPEAT.set(repeat)
+    repeat_token = _REPEAT.set(repeat)
+    listener_token = _LISTENER.set(report)
     try:
         yield report
     finally:
-        _REPEAT.reset(token)
+        _REPEAT.reset(repeat_token)
+        _LISTENER.reset(listener_token)
 
 
 def checkpoint() -> None:
@@ -52,3 +55,9 @@ def checkpoint() -> None:
     Call it from slow work that has nothing new to report. It does nothing outside a repeating block.
     """
     _REPEAT.get()()
+
+
+def reporting_as(doing: Message) -> Progress:
+    """Make a listener for work that was given none. It reports to this thread's repeating block, if any."""
+    listener = _LISTENER.get()
+    return lambda share_done, _: listener(share_done, doing)

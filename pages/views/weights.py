@@ -15,6 +15,7 @@ from gainly.core.models.targets import cost_matrix
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.fields import Changes
 from gainly.core.render import charts
+from gainly.core.render.palette import class_colours
 from gainly.core.values.numbers import spelled
 from gainly.core.workbench.edits.weights import (
     CLASS_WEIGHTINGS,
@@ -197,10 +198,14 @@ def trade_off(result: Run, scored: Predictions, chart_height: int) -> None:
     curves = diagnostics.curves_by_class(scored, [class_position])
     tree_rates = diagnostics.rates(scored, class_position)
     names = [model.shown_class(name) for name in scored.classes]
+    colours = class_colours(scored.classes)
     if curves:
         with st.container(horizontal=True, wrap=False):
-            chart(charts.roc(curves, names, tree_rates, chart_height), "threshold roc")
-            chart(charts.precision_recall(curves, names, tree_rates, chart_height), "threshold precision")
+            chart(charts.roc(curves, names, colours, tree_rates, chart_height), "threshold roc")
+            chart(
+                charts.precision_recall(curves, names, colours, tree_rates, chart_height),
+                "threshold precision",
+            )
     flipped = plural(
         "{count} leaf no longer predicts its commonest class.",
         "{count} leaves no longer predict their commonest class.",

@@ -26,6 +26,7 @@ from gainly.core.i18n.languages import speaking
 from gainly.core.i18n.messages import msg
 from gainly.core.preparing.ranks import ranked
 from gainly.core.reading.source import Source
+from gainly.core.render.palette import colours_of
 from gainly.core.server.memory import MemoryBudget
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.progress import repeating_at_checkpoints
@@ -220,7 +221,7 @@ def test_stability_with_a_sure_first_question_puts_the_differences_lower_down():
     result = run(Setup(source, Recipe(target="y", tree={"algorithm": "cart", "prune": "none"})))
     said = str(about_stability(stability(result, Workers())))
     assert "100% of those trees begin with" in said
-    assert "Lower down they ask about other columns" in said
+    assert "some of the lower splits could change" in said
 
 
 @pytest.mark.parametrize("on_several_cores", [False, True])
@@ -290,3 +291,30 @@ def test_a_project_that_is_given_as_a_model_is_called_a_project(tmp_path):
         project.writestr("project.json", "{}")
     refusal = gainly("predict", tmp_path / "work.gainly", DATA / "penguins.csv", code=2).stderr
     assert "work.gainly: This is a project" in refusal
+
+
+def test_a_table_is_not_written_as_csv_under_the_name_of_another_format(tmp_path):
+    output = tmp_path / "sizes.parquet"
+    sweep = ("sweep", DATA / "penguins.csv", "--target", "species", "--vary", "max_depth", "--values", "1,2")
+    assert "End the name in .csv or .xlsx" in gainly(*sweep, "--output", output, code=2).stderr
+    assert not output.exists()
+
+
+def test_a_class_has_one_colour_whichever_row_comes_first():
+    colours = []
+    for rows in (b"1,yes\n2,no\n3,maybe\n", b"3,maybe\n1,yes\n2,no\n"):
+        model = run(Setup(Source("t.csv", b"x,y\n" + rows), Recipe(target="y"))).model
+        colours.append(dict(zip(model.classes, colours_of(model), strict=True)))
+    assert colours[0] == colours[1]
+    assert len(set(colours[0].values())) == 3
+
+
+def test_the_second_tree_of_the_check_on_dates_reports_its_progress():
+    days = pd.date_range("2020-01-01", periods=200)
+    table = pd.DataFrame({"day": days, "x": np.arange(200) % 7, "y": np.repeat(["a", "b", "a", "b"], 50)})
+    recipe = Recipe(target="y", tree={"algorithm": "cart"}, evaluate={"method": "holdout"})
+    result = run(Setup(Source("days.csv", table.to_csv(index=False).encode()), recipe))
+    reports = []
+    with repeating_at_checkpoints(lambda _, doing: reports.append(str(doing))):
+        result.check_test()
+    assert set(reports) == {"Training again, to test on the latest rows"}

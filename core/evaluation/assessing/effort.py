@@ -13,7 +13,7 @@ _MOST_ROWS = 100_000  # however narrow the table is
 _FEWEST_ROWS = 300  # however wide it is
 # A unit of work takes a core about ten nanoseconds. Both ensembles use a second core where they can.
 _FOREST_WORK = 600_000_000
-_BOOSTING_WORK = 900_000_000
+_BOOSTING_WORK = 600_000_000
 _FEWEST_TREES = 50
 _FEWEST_ROUNDS = 40
 _FOREST_OVERHEAD = 8  # What a row costs at a split apart from its classes, counted in classes.

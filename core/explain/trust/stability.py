@@ -64,8 +64,8 @@ def _conclusion(stability: Stability) -> Message:
         )
     if min(shares, default=1) < _STABLE:
         return msg(
-            "Lower down they ask about other columns, but they predict alike: the predictions are surer than "
-            "the lower splits."
+            "So other rows would give much the same predictions, though some of the lower splits could "
+            "change."
         )
     if forced_choices(stability.model.recipe.tree):
         return msg("So with the same choices by hand, other rows would give much the same tree.")
@@ -95,7 +95,7 @@ def about_stability(stability: Stability) -> Message:
             count=USUAL_RESAMPLES,
         )
     root = _same_root_sentence(stability)
-    return sentences(method, left_out, agreement, root, _conclusion(stability), fixed)
+    return sentences(method, agreement, root, _conclusion(stability), left_out, fixed)
 
 
 def about_a_question(stability: Stability, node: int) -> Message:

@@ -27,6 +27,7 @@ from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
+from gainly.core.render.palette import class_colours
 from gainly.core.render.segments import MOST_LINES
 from gainly.core.values.numbers import percent
 
@@ -67,8 +68,11 @@ def _charts_of_scores(scored: Scored) -> Iterator[WebChart]:
         labels = [scored.model.shown_class(label) for label in scored.labels]
         label = diagnostics.class_of_interest(scored.model)
         curves = diagnostics.curves_by_class(scored, diagnostics.classes_to_chart(scored.model))
-        yield WebChart(msg("ROC curves") if len(curves) > 1 else msg("ROC curve"), charts.roc(curves, labels))
-        yield WebChart(msg("Precision and recall"), charts.precision_recall(curves, labels))
+        colours = class_colours(scored.classes)
+        yield WebChart(
+            msg("ROC curves") if len(curves) > 1 else msg("ROC curve"), charts.roc(curves, labels, colours)
+        )
+        yield WebChart(msg("Precision and recall"), charts.precision_recall(curves, labels, colours))
         yield WebChart(
             msg("Calibration"), charts.calibration(diagnostics.calibration(scored, label), labels[label])
         )

@@ -9,6 +9,7 @@ from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render import charts
+from gainly.core.render.palette import class_colours
 from gainly.core.support.fingerprints import digest
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, heading
@@ -29,13 +30,14 @@ def show(scored: Predictions, model: FittedModel) -> None:
         label = msg("Classes, each against the rest")
         chosen = remembered_widget(st.multiselect, key, label, chosen, **choice_options(names))
     curves = diagnostics.curves_by_class(scored, map(scored.classes.index, chosen))
+    colours = class_colours(scored.classes)
     left, right = st.columns(2)
     with left:
         heading(msg("ROC curves") if len(chosen) > 1 else msg("ROC curve"))
-        chart(charts.roc(curves, labels), "roc")
+        chart(charts.roc(curves, labels, colours), "roc")
     with right:
         heading(msg("Precision and recall"))
-        chart(charts.precision_recall(curves, labels), "precision")
+        chart(charts.precision_recall(curves, labels, colours), "precision")
     if len(curves) < len(chosen):
         caption(msg("A class has no curve if none of these rows has it, or if all do."))
 
