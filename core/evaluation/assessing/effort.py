@@ -1,4 +1,4 @@
-"""How large a yardstick is, and how often a tree is resampled, so that each takes about ten seconds.
+"""How large a yardstick is, and how often a tree is resampled, so that neither is a long wait.
 
 The work is reckoned from the table's shape and not by a clock, so a table always gets the same yardstick.
 """
