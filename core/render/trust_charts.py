@@ -103,11 +103,13 @@ def votes_chart(stability: Stability) -> Chart | None:
         return None
     metric = ACCURACY if stability.model.classes else RMSE
     trace = line_trace(range(1, len(scores) + 1), scores, metric.name, ACCENT)
+    is_flat_share = bool(stability.model.classes) and not np.ptp(scores)  # Plotly would show 150% too.
+    limits = {"range": [0, 1.03]} if is_flat_share else {}
     return figure(
         [trace],
         300,
         xaxis=axis(msg("Trees that vote")),
-        yaxis=axis(metric.name, tickformat=metric.specification),
+        yaxis=axis(metric.name, tickformat=metric.specification, **limits),
     )
 
 

@@ -117,7 +117,8 @@ def _show_votes(result: Run) -> None:
     for number, (figure, column) in enumerate(zip(figures, st.columns(2, gap="medium"), strict=False)):
         with column:
             chart(figure, f"votes {number}")
-    caption(msg("The map keeps the other columns as in one training row."))
+    if vote_map:
+        caption(msg("The map keeps the other columns as in one training row."))
     if visit().hides_controls:  # A projector has no room for more.
         return
     caption(msg("These are three of the trees."))
