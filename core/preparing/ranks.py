@@ -16,18 +16,6 @@ def narrowed_codes(codes: Ints) -> Ints:
     return codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
 
 
-def _ranked_by_sorting(numbers: Numbers) -> tuple[Ints, Numbers]:
-    """Give the codes and the distinct values. On a short column, `np.unique` takes several times as long."""
-    order = numbers.argsort()
-    ascending = numbers[order]
-    is_first = np.ones(len(numbers), bool)
-    is_first[1:] = (ascending[1:] != ascending[:-1]) & ~np.isnan(ascending[:-1])  # NaNs come last, as one.
-    values = ascending[is_first]
-    codes: Ints = np.empty(len(numbers), np.uint8 if len(values) <= 256 else np.int32)
-    codes[order] = is_first.cumsum() - 1
-    return codes, values[~np.isnan(values)]
-
-
 def _ranked_any(numbers: Numbers) -> tuple[Ints, Numbers]:
     """Give the codes and the distinct values of numbers of any type, by sorting or by hashing."""
     if numbers.dtype.itemsize == 8:
@@ -35,7 +23,8 @@ def _ranked_any(numbers: Numbers) -> tuple[Ints, Numbers]:
     sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
     is_short = len(numbers) < _ROWS_SAMPLED
     if is_short or 2 * len(pd.unique(sample)) > len(sample):  # Then sorting beats hashing.
-        return _ranked_by_sorting(numbers)
+        values, codes = np.unique(numbers, return_inverse=True)
+        return narrowed_codes(codes), values[~np.isnan(values)]
     codes, values = pd.factorize(numbers, sort=True)
     codes[codes < 0] = len(values)
     return narrowed_codes(codes), values
